@@ -1,0 +1,77 @@
+"""The one place where a recording's rows are checked, whichever reader they came from."""
+
+import numpy as np
+import pandas as pd
+
+from teamdb.etl.reading import Reading
+
+MAX_WINDOWS = 11_520
+MAX_MEMBERS = 200
+MAX_STATES = 200_000
+MAX_EDGES = 1_500_000
+
+
+def check_times(tables: dict[str, pd.DataFrame], window_ms: int, reading: Reading) -> None:
+    for table in tables.values():
+        start, end = table["start_ms"].to_numpy(), table["end_ms"].to_numpy()
+        limit_ms = MAX_WINDOWS * window_ms
+        faults = {
+            "the time {earliest:g} s is before the recording's start.": (start < 0) | ((end < 0) & np.isnan(start)),
+            "it ends at {end:g} s, before it starts at {start:g} s.": end < start,
+            f"the time {{latest:,.0f}} s is past the limit of {MAX_WINDOWS:,} windows ({limit_ms / 3.6e6:g} hours).\n"
+            "If times are in milliseconds, say so in the header, as in start_ms. "
+            "If the recording is that long, raise window_s in study.toml.": np.fmax(start, end) > limit_ms,
+        }
+        for cause, wrong in faults.items():
+            if wrong.any():
+                a, b = start[wrong] / 1000, end[wrong] / 1000
+                rows = table[wrong].assign(start=a, end=b, earliest=np.fmin(a, b), latest=np.fmax(a, b))
+                reading.fault_rows(rows[:1] if "limit" in cause else rows, cause)
+
+
+def check_transcripts(recording: str, utterances: pd.DataFrame, reading: Reading) -> None:
+    spoken = utterances[utterances["member"] != ""]
+    if spoken.empty:
+        cause = f"no utterance in {recording} has a speaker. teamdb needs to know who spoke."
+        reading.fault(utterances["file"].iloc[0], None, cause)
+    files = spoken[["member", "file"]].drop_duplicates()
+    if len(twice := files[files["member"].duplicated(keep=False)]):
+        member = twice["member"].iloc[0]
+        first, second, *_ = twice.loc[twice["member"] == member, "file"]
+        reading.fault(second, None, f"{first} also holds what {member} said in {recording}. Keep one of the files.")
+
+
+def check_roster(recording: str, roster: pd.DataFrame, reading: Reading) -> None:
+    rows = roster.to_dict("records")
+    seen: dict[tuple[str, str], str] = {}
+    for row in rows:
+        for field, owner in (("team", recording), ("role", row["member"]), ("person", row["member"])):
+            if row[field] and seen.setdefault((field, owner), row[field]) != row[field]:
+                cause = f"{owner} has the {field} {row[field]} here, and {seen[field, owner]} in an earlier row."
+                reading.fault(row["file"], row["line"], cause)
+
+
+def check_ratings(ratings: pd.DataFrame, reading: Reading) -> None:
+    """One rater cannot rate the same time twice."""
+    ratings = ratings.assign(start_ms=ratings["start_ms"].fillna(0), end_ms=ratings["end_ms"].fillna(np.inf))
+    reading.fault_rows(ratings[ratings["start_ms"] == ratings["end_ms"]], "the rated span has no length.")
+    latest: dict[tuple[str, str], dict] = {}
+    for row in ratings.sort_values(["start_ms", "line"]).to_dict("records"):
+        earlier = latest.get((row["target"], row["rater"]))
+        if earlier and row["start_ms"] < earlier["end_ms"]:
+            fix = "Remove one of them." if row["rater"] else "If they come from two raters, add a rater column."
+            cause = f"this time of {row['recording']} is also rated in {earlier['file']}, line {earlier['line']}. {fix}"
+            reading.fault(row["file"], row["line"], cause)
+        if not earlier or row["end_ms"] > earlier["end_ms"]:
+            latest[row["target"], row["rater"]] = row
+
+
+def within_limit(recording: str, file: str, reading: Reading, **counts: int) -> bool:
+    """Whether a recording's `members`, `states` or `edges` fit into the one transaction that writes it."""
+    limits = {"members": MAX_MEMBERS, "states": MAX_STATES, "edges": MAX_EDGES}
+    for what, count in counts.items():
+        if count > limits[what]:
+            fix = "Check that the speaker column holds names." if what == "members" else "Split it, or raise window_s."
+            reading.fault(file, None, f"{recording} has {count:,} {what}, and the limit is {limits[what]:,}. {fix}")
+            return False
+    return True

@@ -1,0 +1,101 @@
+"""Loading a study into Neo4j."""
+
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from teamdb.errors import TeamdbError
+from teamdb.etl.study import Prepared, prepare
+from teamdb.progress import Progress
+from teamdb.store import recordings
+from teamdb.store.catalog import Study, stored_studies
+from teamdb.store.database import Database
+from teamdb.store.recordings import RecordingGraph
+
+log = logging.getLogger(__name__)
+
+# Parallel transactions share the server's heap, so a recording with more edges than this is written alone.
+_LARGE = 200_000
+
+
+def load(
+    db: Database, path: str | Path, *, study: str | None = None, force: bool = False, **settings: Any
+) -> pd.DataFrame:
+    """Load a study folder or one transcript, and return one row for each recording.
+
+    Everything is checked before anything is written, and each recording goes in whole or not at all. A stored
+    recording of the same name is replaced if it differs; where that would lose its ratings, its roles or what
+    analysts added in Cypher, `force` must be set. Further keywords are settings, as in study.toml.
+    """
+    known = stored_studies(db)
+    prepared = prepare(Path(path), {"name": study, **settings}, known)
+    before = next((stored for stored in known if stored.name == prepared.study.name), None)
+    stored = {row["name"]: row for row in db.read("graph/recordings", study=prepared.study.name, recordings=None)}
+    changed = [graph for graph in prepared.graphs if stored.get(graph.name, {}).get("digest") != graph.digest]
+    kept = sorted(stored.keys() - {graph.name for graph in prepared.graphs})
+    if before:
+        _refuse_mixed(prepared.study, [stored[name] for name in kept])
+    if not force:
+        _refuse_losses(db, prepared.study.name, [graph for graph in changed if graph.name in stored])
+    for note in prepared.reading.notes:
+        log.warning("%s", note)
+
+    progress = Progress(f"Loading {prepared.study.name}", len(changed))
+    large = any(len(graph.broadcast) + len(graph.identity) > _LARGE for graph in changed)
+    db.write(lambda transaction: None)
+    with ThreadPoolExecutor(1 if large else min(4, os.cpu_count() or 1)) as pool:
+        for _ in pool.map(lambda graph: recordings.write(db, prepared.study, graph), changed):
+            progress.advance()
+    if before != prepared.study:
+        recordings.write_study(db, prepared.study)
+    if kept and Path(path).is_dir():
+        log.info("%d stored recordings are not in this folder, and stay. teamdb remove deletes them.", len(kept))
+    status = {graph.name: "replaced" if graph.name in stored else "added" for graph in changed}
+    table = summary(prepared)
+    return table.assign(status=[status.get(name, "unchanged") for name in table["recording"]])
+
+
+def summary(prepared: Prepared) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "study": prepared.study.name,
+            "recording": graph.name,
+            "members": len(graph.members),
+            "utterances": len(graph.utterances),
+            "states": len(graph.states),
+            "ratings": len(graph.ratings),
+            "duration_s": graph.properties["duration_s"],
+            "unattributed_s": graph.properties["unattributed_s"],
+            "simulated": prepared.study.simulated,
+        }
+        for graph in prepared.graphs
+    )
+
+
+def _refuse_mixed(after: Study, kept: list[dict[str, Any]]) -> None:
+    """Recordings that stay must still mean what they meant."""
+    if clash := [row for row in kept if row["window_s"] != after.window_s]:
+        raise TeamdbError(
+            f"The study {after.name} has recordings with {clash[0]['window_s']:g} s windows that are not among these "
+            f"files, such as {clash[0]['name']}. Load them together, or choose another name with --study."
+        )
+    for row in kept:
+        for rating in row["ratings"]:
+            target, value = after.targets[rating["target"]], rating["value"]
+            fits = value in target.classes if target.classes else not isinstance(value, str)
+            if not fits or (target.scale and not target.scale[0] <= value <= target.scale[1]):
+                raise TeamdbError(
+                    f"The stored recording {row['name']} has the {target.name} rating {value}, which does not fit that "
+                    "target as it is now declared. Load the recordings together, or choose another name with --study."
+                )
+
+
+def _refuse_losses(db: Database, study: str, replacing: list[RecordingGraph]) -> None:
+    lost = {graph.name: found for graph in replacing if (found := recordings.losses(db, study, graph))}
+    if lost:
+        lines = [f"Replacing {name} would lose {'; '.join(found)}." for name, found in lost.items()]
+        raise TeamdbError("\n".join([*lines[:25], "Nothing was loaded. To replace it anyway, add --force."]))

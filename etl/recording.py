@@ -1,0 +1,154 @@
+"""Building one recording's graph from its checked tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from teamdb.etl import checks
+from teamdb.etl.features import Measured, Spans
+from teamdb.etl.features.measures import measures
+from teamdb.etl.features.timing import timing
+from teamdb.etl.presence import presence
+from teamdb.etl.readers.utterances import PREFIX
+from teamdb.etl.reading import Reading
+from teamdb.etl.windows import Windows, last_window
+from teamdb.features import Feature
+from teamdb.store.catalog import Study
+from teamdb.store.recordings import Properties, RecordingGraph
+
+_UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
+
+
+def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Reading) -> RecordingGraph | None:
+    """None if the recording has a fault, which `reading` then holds."""
+    everything = tables["utterances"].sort_values(["start_ms", "end_ms", "member"], kind="stable")
+    utterances, file = everything[everything["member"] != ""], everything["file"].iloc[0]
+    members = _members(utterances, tables.get("members"))
+    roster = [member["name"] for member in members]
+    duration_ms, grid = _extent(tables, round(study.window_s * 1000))
+    if not checks.within_limit(name, file, reading, members=len(roster)):
+        return None
+
+    speech = Spans.of(utterances, roster)
+    measured = timing(speech, utterances["text"].tolist(), grid, len(roster))
+    speaking = measured[Feature("timing", "speaking")]
+    present = presence(name, {**tables, "utterances": utterances}, speaking, grid, roster, reading)
+    heard = int(((speaking & present).sum(1) * (present.sum(1) - 1)).sum())
+    if not checks.within_limit(name, file, reading, states=int(present.sum()), edges=heard + int(present.sum())):
+        return None
+    if "features" in tables:
+        measured |= measures(tables["features"], grid, roster)
+    for feature in [feature for feature in measured if feature.group == "voice"]:
+        measured[feature] = np.where(speaking, measured[feature], np.nan)
+
+    unattributed = everything[everything["member"] == ""]
+    unattributed_s = float((unattributed["end_ms"] - unattributed["start_ms"]).sum()) / 1000
+    if len(unattributed):
+        reading.notes.append(
+            f"{name}: {unattributed_s:g} s of speech is unattributed and left out "
+            f"({len(unattributed)} of {len(everything)} utterances have no speaker)."
+        )
+    stays = tables.get("members")
+    properties = {
+        "team": None if stays is None else next(filter(None, stays["team"]), None),
+        "duration_s": duration_ms / 1000,
+        "window_s": study.window_s,
+        "windows": grid.count,
+        "unattributed_s": unattributed_s,
+        "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
+    }
+    features = sorted(measured)
+    if any("role" in member for member in members):
+        features.append(Feature("role", "role", "category"))
+    if any(member["leader"] for member in members):
+        features.append(Feature("role", "leader"))
+    return RecordingGraph(
+        name,
+        _filled(properties),
+        features,
+        members,
+        _states(members, present, measured, grid),
+        *edges(present, speaking),
+        _utterances(utterances),
+        _ratings(tables.get("ratings"), duration_ms),
+    )
+
+
+def edges(present: np.ndarray, speaking: np.ndarray) -> tuple[list[list[int]], list[list[int]]]:
+    """The BROADCAST and IDENTITY edges, between states that are numbered window by window."""
+    state = np.cumsum(present).reshape(present.shape) - 1
+    t, speaker = np.nonzero(speaking & present)
+    row, listener = np.nonzero(present[t] & (np.arange(present.shape[1]) != speaker[:, None]))
+    broadcast = np.column_stack([state[t, speaker][row], state[t[row], listener]])
+    stays = present[:-1] & present[1:]
+    return broadcast.tolist(), np.column_stack([state[:-1][stays], state[1:][stays]]).tolist()
+
+
+def _extent(tables: dict[str, pd.DataFrame], window_ms: int) -> tuple[int, Windows]:
+    """The recording lasts until the latest time in any of its tables."""
+    duration_ms, count = 0, 1
+    for table in tables.values():
+        start = np.nan_to_num(table["start_ms"].to_numpy()).astype(np.int64)
+        end = np.maximum(start, np.nan_to_num(table["end_ms"].to_numpy()).astype(np.int64))
+        duration_ms = max(duration_ms, int(end.max()))
+        count = max(count, int(last_window(start, end, window_ms).max()) + 1)
+    return duration_ms, Windows(window_ms, count)
+
+
+def _members(utterances: pd.DataFrame, stays: pd.DataFrame | None) -> list[Properties]:
+    members: dict[str, Properties] = {name: {"name": name, "leader": False} for name in utterances["member"].unique()}
+    for row in [] if stays is None else stays.to_dict("records"):
+        member = members.setdefault(row["member"], {"name": row["member"], "leader": False})
+        member |= _filled({"role": row["role"], "person": row["person"], "leader": row["leader"] or member["leader"]})
+    return [members[name] for name in sorted(members)]
+
+
+def _states(members: list[Properties], present: np.ndarray, measured: Measured, grid: Windows) -> list[Properties]:
+    t, slot = np.nonzero(present)
+    columns = {
+        "member": [members[at]["name"] for at in slot.tolist()],
+        "role": [members[at].get("role") for at in slot.tolist()],
+        "t": t.tolist(),
+        "start_s": (t * grid.window_ms / 1000).tolist(),
+        **{feature.name: values[present].tolist() for feature, values in sorted(measured.items())},
+    }
+    return _rows(columns)
+
+
+def _utterances(table: pd.DataFrame) -> list[Properties]:
+    columns = {
+        "member": table["member"].tolist(),
+        "start_s": (table["start_ms"] / 1000).tolist(),
+        "end_s": (table["end_ms"] / 1000).tolist(),
+        "text": table["text"].tolist(),
+        "addressee": table["addressee"].tolist(),
+    }
+    for column in sorted(table.columns[table.columns.str.startswith(PREFIX)]):
+        name = column.removeprefix(PREFIX)
+        columns[f"{name}_column" if name in _UTTERANCE_PROPERTIES else name] = table[column].tolist()
+    return _rows(columns)
+
+
+def _ratings(table: pd.DataFrame | None, duration_ms: int) -> list[Properties]:
+    if table is None:
+        return []
+    table = table.sort_values(["target", "start_ms", "rater"], kind="stable")
+    columns = {name: table[name].tolist() for name in ("target", "rater", "value")}
+    return _rows(
+        {
+            **columns,
+            "start_s": (table["start_ms"].fillna(0) / 1000).tolist(),
+            "end_s": (table["end_ms"].fillna(duration_ms) / 1000).tolist(),
+            "whole": table["start_ms"].isna().tolist(),
+        }
+    )
+
+
+def _rows(columns: dict[str, list[Any]]) -> list[Properties]:
+    return [_filled(dict(zip(columns, values, strict=True))) for values in zip(*columns.values(), strict=True)]
+
+
+def _filled(properties: Properties) -> Properties:
+    """What was not measured or not given is absent: never null, NaN or blank."""
+    return {key: value for key, value in properties.items() if value is not None and value == value and value != ""}

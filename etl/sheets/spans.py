@@ -1,0 +1,13 @@
+"""spans.csv: the time that was observed."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from teamdb.etl.reading import Reading
+from teamdb.etl.sheets.sheet import read_sheets
+
+
+def read_spans(path: Path, reading: Reading) -> list[pd.DataFrame]:
+    sheets = read_sheets(path, reading, ("recording", "start", "end", "duration"), [("start",), ("end", "duration")])
+    return [sheet.table(timed=True) for sheet in sheets]

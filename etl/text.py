@@ -1,0 +1,31 @@
+"""Reading a user's file as text."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from teamdb.errors import InputError, Problem
+
+MAX_FILE_MB = 500
+
+# Single-byte encodings cannot be told apart on a few names, so any but Windows' usual one must be declared.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def check_size(path: Path, file: str) -> None:
+    if path.stat().st_size > MAX_FILE_MB * 1e6:
+        raise InputError([Problem(file, None, f"the file is larger than the limit of {MAX_FILE_MB} MB. Split it.")])
+
+
+def read_text(path: Path, file: str, encoding: str | None = None) -> str:
+    """The file's text with \\n line ends. `file` is its name in messages."""
+    check_size(path, file)
+    encodings = [*_ENCODINGS[:2], encoding] if encoding else _ENCODINGS
+    match = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=encodings, threshold=10, preemptive_behaviour=False
+    ).best()
+    text = None if match is None else str(match)
+    if text is None or "\0" in text:
+        cause = "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set encoding in study.toml."
+        raise InputError([Problem(file, None, cause)])
+    return text.replace("\r\n", "\n").replace("\r", "\n")

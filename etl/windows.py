@@ -1,0 +1,58 @@
+"""Windows: time in whole milliseconds, where window t is [t * window_ms, (t + 1) * window_ms).
+
+With 15 s windows, speech from 14.00 to 15.01 s touches windows 0 and 1. Speech from 15 to 30 s touches window 1 alone,
+and a chat message at 30 s, which has no length, falls in window 2:
+
+>>> grid = Windows(window_ms=15_000, count=3)
+>>> start, end = np.array([14_000, 15_000, 30_000]), np.array([15_010, 30_000, 30_000])
+>>> grid.touched(np.array([0, 1, 2]), start, end, 3).T.astype(int).tolist()
+[[1, 1, 0], [0, 1, 0], [0, 0, 1]]
+>>> rows, t, length_ms = grid.pieces(start, end)
+>>> rows.tolist(), t.tolist(), length_ms.tolist()
+([0, 0, 1, 2], [0, 1, 1, 2], [1000, 10, 15000, 0])
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def last_window(start_ms: np.ndarray, end_ms: np.ndarray, window_ms: int) -> np.ndarray:
+    """The last window that each span touches."""
+    return np.maximum(start_ms, end_ms - 1) // window_ms
+
+
+def merged(start_ms: np.ndarray, end_ms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The union of spans, as sorted spans that neither overlap nor touch."""
+    if not len(start_ms):
+        return start_ms, end_ms
+    order = np.argsort(start_ms, kind="stable")
+    start, reach = start_ms[order], np.maximum.accumulate(end_ms[order])
+    opens = np.r_[True, start[1:] > reach[:-1]]
+    return start[opens], reach[np.r_[opens[1:], True]]
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The windows of one recording."""
+
+    window_ms: int
+    count: int
+
+    def pieces(self, start_ms: np.ndarray, end_ms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Spans cut at window edges: each piece's span, window and length in milliseconds."""
+        first = start_ms // self.window_ms
+        counts = np.clip(np.minimum(last_window(start_ms, end_ms, self.window_ms), self.count - 1) - first + 1, 0, None)
+        rows = np.repeat(np.arange(len(first)), counts)
+        t = first[rows] + np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+        opens = t * self.window_ms
+        return rows, t, np.minimum(end_ms[rows], opens + self.window_ms) - np.maximum(start_ms[rows], opens)
+
+    def total(self, t: np.ndarray, slot: np.ndarray, members: int, weights: np.ndarray | None = None) -> np.ndarray:
+        """[window, member]: the sum of `weights`, or without them the number of rows."""
+        return np.bincount(t * members + slot, weights, self.count * members).reshape(self.count, members)
+
+    def touched(self, slot: np.ndarray, start_ms: np.ndarray, end_ms: np.ndarray, members: int) -> np.ndarray:
+        """[window, member]: whether one of the member's spans touches the window."""
+        rows, t, _ = self.pieces(start_ms, end_ms)
+        return self.total(t, slot[rows], members) > 0

@@ -1,0 +1,16 @@
+"""Recordings of small teams as time-expanded graphs in Neo4j."""
+
+from typing import TYPE_CHECKING
+
+from teamdb import lazy
+from teamdb.errors import InputError, TeamdbError
+
+if TYPE_CHECKING:
+    from teamdb.store.catalog import remove, studies
+    from teamdb.store.database import Database, connect
+
+__all__ = ["Database", "InputError", "TeamdbError", "connect", "remove", "studies"]
+__getattr__ = lazy.exports(
+    __name__,
+    {"Database": "store.database", "connect": "store.database", "remove": "store.catalog", "studies": "store.catalog"},
+)

@@ -1,0 +1,48 @@
+"""The errors that a user can cause and put right."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class TeamdbError(Exception):
+    """Something that the user can fix. The message gives the cause and the fix."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault in one input file."""
+
+    file: str
+    line: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
+
+
+class InputError(TeamdbError):
+    """Every fault found in a study's files. `problems` has them all; the message has the first few of each file."""
+
+    SHOWN_PER_FILE = 25
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = sorted(dict.fromkeys(problems), key=lambda problem: (problem.file, problem.line or 0))
+        by_file: dict[str, list[Problem]] = {}
+        for problem in self.problems:
+            by_file.setdefault(problem.file, []).append(problem)
+        lines = []
+        for file, found in by_file.items():
+            lines += map(str, found[: self.SHOWN_PER_FILE])
+            if len(found) > self.SHOWN_PER_FILE:
+                lines.append(f"{file}: and {len(found) - self.SHOWN_PER_FILE:,} more.")
+        super().__init__("\n".join([*lines, "Nothing was loaded."]))
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name closest to a wrong one, or else lists the known names."""
+    folded = {candidate.casefold(): candidate for candidate in known}
+    if close := difflib.get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean {folded[close[0]]}?"
+    names = sorted(folded.values())
+    return f"Known: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}." if names else "There are none yet."

@@ -1,0 +1,20 @@
+"""Features: the properties of a member state that a model may read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+GROUPS = ("timing", "role", "voice", "text", "motion", "action", "other")
+
+# These groups describe speech, so an edit that adds or removes speech changes them too.
+SPEECH_GROUPS = ("timing", "voice", "text")
+
+VOICE = ("loudness", "hnr", "alpha_ratio")
+
+
+@dataclass(frozen=True, order=True)
+class Feature:
+    """A `number` may be a boolean, a `category` is a string or a list of strings, and a `vector` is float32 bytes."""
+
+    group: str
+    name: str
+    kind: Literal["number", "category", "vector"] = "number"

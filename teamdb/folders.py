@@ -1,0 +1,16 @@
+"""Where teamdb keeps its own files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    """The folder of the local database and of everything else that is derived from recordings."""
+    return Path(os.environ.get("TEAMDB_HOME") or platformdirs.user_data_dir("teamdb")).expanduser().resolve()
+
+
+def cache() -> Path:
+    """The folder of downloads, which all homes share."""
+    return Path(os.environ.get("TEAMDB_CACHE") or platformdirs.user_cache_dir("teamdb")).expanduser().resolve()

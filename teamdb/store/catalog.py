@@ -1,0 +1,113 @@
+"""What the database holds: finding, listing and removing studies and recordings."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+from teamdb.errors import TeamdbError, nearest
+from teamdb.targets import Target
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from teamdb.store.database import Database, Transaction
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study's settings as they are stored."""
+
+    name: str
+    window_s: float = 15
+    segment_windows: int = 24
+    simulated: bool = False
+    targets: dict[str, Target] = field(default_factory=dict)
+
+    @classmethod
+    def from_node(cls, node: dict[str, Any]) -> Self:
+        targets = {fields["name"]: Target.from_json(fields) for fields in json.loads(node["targets"])}
+        return cls(node["name"], node["window_s"], node["segment_windows"], node["simulated"], targets)
+
+    def to_node(self) -> dict[str, Any]:
+        return {**asdict(self), "targets": json.dumps([asdict(target) for target in self.targets.values()])}
+
+    def target(self, name: str) -> Target:
+        for target in self.targets.values():
+            if target.name.casefold() == name.casefold():
+                return target
+        raise TeamdbError(f"The study {self.name} has no target named {name}. {nearest(name, self.targets)}")
+
+
+def stored_studies(db: Database) -> list[Study]:
+    return [Study.from_node(row["study"]) for row in db.read("graph/studies")]
+
+
+def find_study(
+    db: Database, name: str | None = None, *, recording: str | None = None, target: str | None = None
+) -> Study:
+    """The study with this name, or the only one that has this recording and target."""
+    candidates = stored_studies(db)
+    if not candidates:
+        raise TeamdbError("No study is loaded yet. Try: teamdb load PATH, or teamdb demo")
+    if name is not None:
+        known = [study.name for study in candidates]
+        candidates = [study for study in candidates if study.name == name]
+        if not candidates:
+            raise TeamdbError(f"There is no study named {name}. {nearest(name, known)}")
+    if recording is not None:
+        names = [study.name for study in candidates]
+        holders = {row["study"] for row in db.read("graph/recording-studies", studies=names, recording=recording)}
+        if not holders:
+            known = [row["name"] for study in names for row in db.read("graph/recordings", study=study, recordings=None)]
+            where = f" in the study {name}" if name else ""
+            raise TeamdbError(f"There is no recording named {recording}{where}. {nearest(recording, known)}")
+        candidates = [study for study in candidates if study.name in holders]
+    if target is not None and len(candidates) > 1:
+        known = [known_target for study in candidates for known_target in study.targets]
+        candidates = [study for study in candidates if target.casefold() in map(str.casefold, study.targets)]
+        if not candidates:
+            raise TeamdbError(f"No study has a target named {target}. {nearest(target, known)}")
+    if len(candidates) > 1:
+        raise TeamdbError(f"Several studies fit: {', '.join(study.name for study in candidates)}. Choose with --study.")
+    return candidates[0]
+
+
+def studies(db: Database) -> pd.DataFrame:
+    """One row for each study, with its size, its targets and its trained models."""
+    import pandas as pd
+
+    columns = ["study", "recordings", "teams", "members", "utterances", "states", "hours", "targets", "models"]
+    rows = [
+        {
+            **db.read("graph/study-size", study=study.name)[0],
+            "study": study.name,
+            "targets": ", ".join(study.targets),
+            "simulated": study.simulated,
+        }
+        for study in stored_studies(db)
+    ]
+    return pd.DataFrame(rows, columns=[*columns, "simulated"])
+
+
+def remove(db: Database, study: str | None = None, recording: str | None = None) -> list[str]:
+    """Delete a recording, or without one a whole study, and every model that learned from it.
+
+    Returns the names of the recordings that went. Each goes in one transaction, so a cut-off run can be repeated.
+    """
+    if study is None and recording is None:
+        raise TeamdbError("Name the study or the recording to remove.")
+    study = find_study(db, study, recording=recording).name
+    names = [row["name"] for row in db.read("graph/recordings", study=study, recordings=recording and [recording])]
+
+    def drop(transaction: Transaction, name: str) -> None:
+        for model in transaction.run("load/trained-models", study=study, recording=name):
+            transaction.run("load/delete-model", model=model["key"])
+        transaction.run("load/clear-recording", study=study, recording=name)
+        transaction.run("load/delete-recording", study=study, recording=name)
+
+    for name in names:
+        db.write(lambda transaction, name=name: drop(transaction, name))  # type: ignore[misc]
+    db.write(lambda transaction: transaction.run("load/delete-empty-study", study=study))
+    return names

@@ -1,0 +1,167 @@
+"""The connection to Neo4j."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from teamdb import cypher
+from teamdb.errors import TeamdbError
+from teamdb.store import schema
+from teamdb.store.server import USERNAME, LocalServer
+from teamdb.store.values import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+Result = TypeVar("Result")
+
+QUERY_TIMEOUT_S = 300
+
+
+class Transaction:
+    """Runs teamdb's own statements, by name, inside one transaction."""
+
+    def __init__(self, transaction: neo4j.ManagedTransaction) -> None:
+        self._transaction = transaction
+
+    def run(self, statement: str, /, **parameters: Any) -> list[Row]:
+        result = self._transaction.run(cypher.statement(statement), parameters)
+        keys = result.keys()
+        return [dict(zip(keys, record, strict=True)) for record in result]
+
+
+class Database:
+    """A connection to one Neo4j database. Get one from `connect`, and close it or use it in a `with` block."""
+
+    def __init__(self, uri: str, username: str, password: str | None, database: str | None = None) -> None:
+        if "@" in uri:
+            raise TeamdbError("NEO4J_URI cannot hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
+        self.uri, self.name = uri, database
+        self.auth = (username, password) if password else None
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=self.auth,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+                connection_timeout=10,
+                max_transaction_retry_time=10,
+            )
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise TeamdbError(f"{uri} is not a Neo4j address such as bolt://localhost:7687: {error}") from None
+        try:
+            self._has_schema = schema.check(self)
+        except TeamdbError:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.driver.close()
+
+    def query(
+        self,
+        text: str,
+        parameters: Mapping[str, Any] | None = None,
+        /,
+        *,
+        write: bool = False,
+        timeout_s: float = QUERY_TIMEOUT_S,
+        **more: Any,
+    ) -> pd.DataFrame:
+        """Run Cypher and return its rows. Parameters come as a mapping or as keywords.
+
+        The query may change the database only with `write=True`. Nodes and relationships come back as dictionaries
+        of their properties.
+        """
+        import pandas as pd
+
+        columns, rows = self.rows(text, {**(parameters or {}), **more}, write=write, timeout_s=timeout_s)
+        return pd.DataFrame(rows, columns=columns)
+
+    def rows(
+        self, text: str, parameters: Mapping[str, Any], *, write: bool = False, timeout_s: float = QUERY_TIMEOUT_S
+    ) -> tuple[list[str], list[list[Any]]]:
+        """As `query`, but the column names and the rows as plain lists."""
+        with self._session(write=write) as session:
+            if write:
+                # Only an auto-commit transaction can run CALL { } IN TRANSACTIONS.
+                return _table(session.run(neo4j.Query(text, timeout=timeout_s), dict(parameters)))
+            with session.begin_transaction(timeout=timeout_s) as transaction:
+                table = _table(transaction.run(text, dict(parameters)))
+                transaction.rollback()
+                return table
+
+    def read(self, statement: str, /, **parameters: Any) -> list[Row]:
+        """Run one of teamdb's own reading statements."""
+        with self._session(write=False) as session:
+            return session.execute_read(lambda transaction: Transaction(transaction).run(statement, **parameters))
+
+    def write(self, work: Callable[[Transaction], Result]) -> Result:
+        """As `transact`, on a database that is set up for teamdb. Reading alone leaves no trace in a server."""
+        if not self._has_schema:
+            schema.create(self)
+            self._has_schema = True
+        return self.transact(work)
+
+    def transact(self, work: Callable[[Transaction], Result]) -> Result:
+        """Do `work` wholly or not at all. It is run again after a passing fault such as a deadlock."""
+        with self._session(write=True) as session:
+            return session.execute_write(lambda transaction: work(Transaction(transaction)))
+
+    @contextmanager
+    def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
+        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        try:
+            with self.driver.session(database=self.name, default_access_mode=mode, fetch_size=-1) as session:
+                yield session
+        except exceptions.AuthError:
+            raise TeamdbError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            raise TeamdbError(
+                f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
+            ) from error
+        except exceptions.Neo4jError as error:
+            raise TeamdbError(_explained(error)) from error
+
+
+def connect(
+    uri: str | None = None, username: str | None = None, password: str | None = None, database: str | None = None
+) -> Database:
+    """Connect to the server that the arguments or the `NEO4J_*` variables name, or else start teamdb's own."""
+    if uri := uri or os.environ.get("NEO4J_URI"):
+        return Database(
+            uri,
+            username or os.environ.get("NEO4J_USERNAME") or USERNAME,
+            password or os.environ.get("NEO4J_PASSWORD"),
+            database or os.environ.get("NEO4J_DATABASE") or None,
+        )
+    server = LocalServer()
+    return Database(server.start().uri, USERNAME, server.password, "neo4j")
+
+
+def _table(result: neo4j.Result) -> tuple[list[str], list[list[Any]]]:
+    return list(result.keys()), [[plain(value) for value in record] for record in result]
+
+
+def _explained(error: exceptions.Neo4jError) -> str:
+    code, message = error.code or "", error.message or str(error)
+    if code.endswith("AccessMode") or "read access mode" in message or "can only be executed in an implicit" in message:
+        return "This query would change the database. To allow that, add --write (in Python, write=True)."
+    if "TransactionTimedOut" in code:
+        return "The query ran past its time limit. Narrow it, or raise --timeout (in Python, timeout_s)."
+    if "OutOfMemory" in code:
+        return "Neo4j ran out of memory for this transaction. For the local server, raise TEAMDB_HEAP and restart it."
+    return f"Neo4j: {message}"

@@ -1,0 +1,196 @@
+"""teamdb's own Neo4j Community server: one per home, on loopback, running until it is stopped."""
+
+import json
+import logging
+import os
+import secrets
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import psutil
+
+from teamdb import folders
+from teamdb.errors import TeamdbError
+
+log = logging.getLogger(__name__)
+
+USERNAME = "neo4j"
+START_TIMEOUT_S = 180
+STOP_TIMEOUT_S = 120
+
+_CONFIGURATION = """\
+# teamdb writes this file at every start.
+server.default_listen_address=127.0.0.1
+server.default_advertised_address=127.0.0.1
+server.bolt.listen_address=127.0.0.1:{bolt_port}
+server.bolt.advertised_address=127.0.0.1:{bolt_port}
+server.http.listen_address=127.0.0.1:{http_port}
+server.http.advertised_address=127.0.0.1:{http_port}
+server.http_enabled_modules=BROWSER
+server.https.enabled=false
+dbms.security.auth_enabled=true
+dbms.usage_report.enabled=false
+client.allow_telemetry=false
+server.bolt.telemetry.enabled=false
+server.memory.pagecache.size=1g
+db.tx_log.preallocate=false
+db.tx_log.rotation.size=16m
+db.tx_log.rotation.retention_policy=keep_none
+server.directories.import=import
+dbms.security.allow_csv_import_from_file_urls=false
+internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
+"""
+
+
+@dataclass(frozen=True)
+class Running:
+    """A server process and where it listens."""
+
+    pid: int
+    bolt_port: int
+    http_port: int
+    ready: bool = False
+
+    @property
+    def uri(self) -> str:
+        return f"bolt://127.0.0.1:{self.bolt_port}"
+
+
+class LocalServer:
+    """The server whose data lies under `home` (default: `TEAMDB_HOME`)."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home.resolve() if home else folders.home()
+        self.folder = self.home / "neo4j"
+        self._state = self.folder / "server.json"
+        self._password = self.folder / "password"
+        self._output = self.folder / "server.log"
+        self._home_argument = f"--home-dir={self.folder}"
+
+    @property
+    def password(self) -> str:
+        return self._password.read_text(encoding="utf-8").strip()
+
+    def running(self) -> Running | None:
+        """The live server, if there is one. A process id that another program has taken over does not count."""
+        with suppress(OSError, ValueError, psutil.Error):
+            server = Running(**json.loads(self._state.read_text(encoding="utf-8")))
+            if self._home_argument in psutil.Process(server.pid).cmdline():
+                return server
+        return None
+
+    def status(self) -> dict[str, object]:
+        server = self.running()
+        return {
+            "status": "stopped" if server is None else "running" if server.ready else "starting",
+            "uri": server and server.uri,
+            "username": USERNAME,
+            "password_file": str(self._password) if self._password.exists() else None,
+            "pid": server and server.pid,
+            "home": str(self.home),
+        }
+
+    def start(self) -> Running:
+        """Start the server unless it is up, and wait until it answers."""
+        if (server := self.running()) and server.ready:
+            return server
+        with self._lock():
+            server = self.running() or self._launch()
+            return server if server.ready else self._await(server)
+
+    def stop(self) -> bool:
+        """Shut the server down cleanly. False if it was not running."""
+        if self.running() is None:
+            return False
+        with self._lock():
+            if server := self.running():
+                psutil.Process(server.pid).terminate()
+                deadline = time.monotonic() + STOP_TIMEOUT_S
+                while self.running():
+                    if time.monotonic() > deadline:
+                        raise TeamdbError(f"Neo4j (process {server.pid}) is still shutting down. See {self._output}.")
+                    time.sleep(0.05)
+            self._state.unlink(missing_ok=True)
+        return True
+
+    def _lock(self) -> ExitStack:
+        from filelock import FileLock
+
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        held = ExitStack()
+        held.enter_context(FileLock(self.folder / "server.lock"))
+        return held
+
+    def _launch(self) -> Running:
+        from teamdb.store import jars, java
+
+        library = jars.fetch()
+        log.info("Starting Neo4j in %s", self.folder)
+        for name in ("conf", "import"):
+            (self.folder / name).mkdir(exist_ok=True)
+        ports = dict(zip(("bolt_port", "http_port"), _free_ports(2), strict=True))
+        (self.folder / "conf" / "neo4j.conf").write_text(_CONFIGURATION.format(**ports), encoding="utf-8")
+        if not self._password.exists():
+            self._set_password(java.command(library, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password"))
+        arguments = (self._home_argument, f"--config-dir={self.folder / 'conf'}", "--console-mode")
+        with self._output.open("wb") as output:
+            process = psutil.Popen(
+                java.command(library, "org.neo4j.server.CommunityEntryPoint", *arguments),
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        return self._record(Running(process.pid, **ports))
+
+    def _set_password(self, command: list[str]) -> None:
+        if (self.folder / "data" / "databases").exists():
+            raise TeamdbError(f"{self._password} is missing, and the database beside it needs it. Restore that file.")
+        draft = self._password.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_hex(16), encoding="utf-8")
+        # "@file" makes the tool read the argument from the file, which keeps it out of the process list.
+        done = subprocess.run(
+            [*command, f"@{draft.name}"],
+            cwd=self.folder,
+            env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise TeamdbError(f"Neo4j could not be set up in {self.folder}:\n{done.stdout}{done.stderr}".strip())
+        draft.replace(self._password)
+
+    def _await(self, server: Running) -> Running:
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while "Started." not in (output := self._output.read_text(encoding="utf-8", errors="replace")):
+            if not _alive(server.pid):
+                causes = [line for line in output.splitlines() if not line.startswith("\t")]
+                raise TeamdbError("\n".join([f"Neo4j did not start. The end of {self._output}:", *causes[-4:]]))
+            if time.monotonic() > deadline:
+                raise TeamdbError(f"Neo4j has not started after {START_TIMEOUT_S} s. See {self._output}.")
+            time.sleep(0.1)
+        return self._record(Running(server.pid, server.bolt_port, server.http_port, ready=True))
+
+    def _record(self, server: Running) -> Running:
+        draft = self._state.with_suffix(".new")
+        draft.write_text(json.dumps(asdict(server)), encoding="utf-8")
+        draft.replace(self._state)
+        return server
+
+
+def _alive(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
