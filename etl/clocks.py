@@ -49,7 +49,9 @@ def _is_time_of_day(tables: dict[str, pd.DataFrame], reading: Reading) -> bool:
     if starts.empty or starts.iloc[0] < HOUR_MS or (starts.min() < HOUR_MS and starts.max() < DAY_MS - HOUR_MS):
         return False
     for table in tables.values():
-        if (table["start_ms"].notna() & (~table["clock"] | (table["start_ms"] < HOUR_MS)) & (starts.min() >= HOUR_MS)).any():
+        if (
+            table["start_ms"].notna() & (~table["clock"] | (table["start_ms"] < HOUR_MS)) & (starts.min() >= HOUR_MS)
+        ).any():
             reading.fault_rows(
                 utterances[:1],
                 "the transcript begins an hour or more in, so its times could be times of day, "

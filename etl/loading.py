@@ -38,7 +38,7 @@ def load(
     changed = [graph for graph in prepared.graphs if stored.get(graph.name, {}).get("digest") != graph.digest]
     kept = sorted(stored.keys() - {graph.name for graph in prepared.graphs})
     if before:
-        _refuse_mixed(prepared.study, [stored[name] for name in kept])
+        _refuse_mixed(before, prepared.study, [stored[name] for name in kept])
     if not force:
         _refuse_losses(db, prepared.study.name, [graph for graph in changed if graph.name in stored])
     for note in prepared.reading.notes:
@@ -76,8 +76,10 @@ def summary(prepared: Prepared) -> pd.DataFrame:
     )
 
 
-def _refuse_mixed(after: Study, kept: list[dict[str, Any]]) -> None:
+def _refuse_mixed(before: Study, after: Study, kept: list[dict[str, Any]]) -> None:
     """Recordings that stay must still mean what they meant."""
+    if after.simulated and not before.simulated:
+        raise TeamdbError(f"A study named {after.name} holds real data. Load the simulated one under another name.")
     if clash := [row for row in kept if row["window_s"] != after.window_s]:
         raise TeamdbError(
             f"The study {after.name} has recordings with {clash[0]['window_s']:g} s windows that are not among these "

@@ -13,7 +13,7 @@ from teamdb.etl.presence import presence
 from teamdb.etl.readers.utterances import PREFIX
 from teamdb.etl.reading import Reading
 from teamdb.etl.windows import Windows, last_window
-from teamdb.features import Feature
+from teamdb.features import SPEAKING, Feature
 from teamdb.store.catalog import Study
 from teamdb.store.recordings import Properties, RecordingGraph
 
@@ -32,7 +32,7 @@ def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Rea
 
     speech = Spans.of(utterances, roster)
     measured = timing(speech, utterances["text"].tolist(), grid, len(roster))
-    speaking = measured[Feature("timing", "speaking")]
+    speaking = measured[SPEAKING]
     present = presence(name, {**tables, "utterances": utterances}, speaking, grid, roster, reading)
     heard = int(((speaking & present).sum(1) * (present.sum(1) - 1)).sum())
     if not checks.within_limit(name, file, reading, states=int(present.sum()), edges=heard + int(present.sum())):

@@ -76,7 +76,9 @@ def _check(recording: str, tables: dict[str, pd.DataFrame], study: Study, readin
     if "ratings" in tables:
         checks.check_ratings(tables["ratings"], reading)
     faulty = {problem.file for problem in reading.problems}
-    return len(reading.problems) == faults and not (faulty and any(t["file"].isin(faulty).any() for t in tables.values()))
+    return len(reading.problems) == faults and not (
+        faulty and any(t["file"].isin(faulty).any() for t in tables.values())
+    )
 
 
 def _targets(source: Source, reading: Reading, base: Study, declared: set[str]) -> dict[str, Target]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-GROUPS = ("timing", "role", "voice", "text", "motion", "action", "other")
+GROUPS = ("timing", "words", "role", "voice", "text", "motion", "action", "other")
 
 # These groups describe speech, so an edit that adds or removes speech changes them too.
-SPEECH_GROUPS = ("timing", "voice", "text")
+SPEECH_GROUPS = ("timing", "words", "voice", "text")
 
 VOICE = ("loudness", "hnr", "alpha_ratio")
 
@@ -18,3 +18,6 @@ class Feature:
     group: str
     name: str
     kind: Literal["number", "category", "vector"] = "number"
+
+
+SPEAKING = Feature("timing", "speaking")

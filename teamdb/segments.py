@@ -57,9 +57,7 @@ def segments(
     tiles: list[tuple[tuple[int, ...], int, int]] = []
     for (span, _), run in groupby(enumerate(covering), key=lambda at: (tuple(covering[at[1]]), at[1] - at[0])):
         windows = [t for _, t in run]
-        tiles += [
-            (span, t, min(segment_windows, windows[-1] + 1 - t)) for t in windows[::segment_windows]
-        ]
+        tiles += [(span, t, min(segment_windows, windows[-1] + 1 - t)) for t in windows[::segment_windows]]
 
     has_full = {index for span, _, length in tiles if length == segment_windows for index in span}
     cut = []

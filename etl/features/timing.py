@@ -56,10 +56,11 @@ def timing(speech: Spans, texts: list[str], grid: Windows, members: int) -> Meas
         "quick_replies": count(began, (since_others_ms >= 0) & (since_others_ms <= _BRIEF_MS)),
         "short_utterances": count(ended, (end > start) & (end - start <= _BRIEF_MS)),
     }
+    measured = {Feature("timing", name): value for name, value in values.items()}
     if any(texts):
         words = np.array([len(text.split()) for text in texts])
-        values["words"] = grid.total(ended, slot, members, words).astype(int)
-    return {Feature("timing", name): value for name, value in values.items()}
+        measured[Feature("words", "words")] = grid.total(ended, slot, members, words).astype(int)
+    return measured
 
 
 def _until(spans: tuple[np.ndarray, np.ndarray], edges: np.ndarray) -> np.ndarray:

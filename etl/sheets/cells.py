@@ -14,9 +14,9 @@ from dateutil import parser as dates
 
 BLANKS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "-", "–", "—", ".", "?"})
 
-_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "x", "leader", "wahr", "vrai", "ja"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "nein", *BLANKS), False
-)
+_TRUTH = dict.fromkeys(
+    ("true", "t", "yes", "y", "1", "1.0", "x", "leader", "wahr", "vrai", "ja"), True
+) | dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "nein", *BLANKS), False)
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in (".", ",", " '")}
@@ -32,7 +32,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show, if they show exactly one. "1,234" shows none: it reads both ways."""
     marks = set()
     for cell in cells:
-        if (found := _FRACTION.fullmatch(cell)) and not _GROUPED[found[1]].fullmatch(cell) and cell.count(found[1]) == 1:
+        if (
+            (found := _FRACTION.fullmatch(cell))
+            and not _GROUPED[found[1]].fullmatch(cell)
+            and cell.count(found[1]) == 1
+        ):
             marks.add(found[1])
     return marks.pop() if len(marks) == 1 else None
 
@@ -106,7 +110,9 @@ def instants(cells: Sequence[str]) -> list[float]:
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
     readings = [[parse(cell, day_first) for cell in cells] for day_first in (True, False)]
-    return min(readings, key=lambda values: sum(abs(b - a) for a, b in pairwise(v for v in values if not math.isnan(v))))
+    return min(
+        readings, key=lambda values: sum(abs(b - a) for a, b in pairwise(v for v in values if not math.isnan(v)))
+    )
 
 
 def _iso(cell: str) -> datetime:

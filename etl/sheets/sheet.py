@@ -89,7 +89,9 @@ class Sheet:
     def numbers(self, column: Column) -> np.ndarray:
         """A column's numbers, with NaN where a value is missing."""
         values = self._parsed(column, lambda cell: cells.number(cell, self._mark))
-        markers = [cells.number(text, ".") for text in self.reading.settings.missing or () if cells.is_number(text, ".")]
+        markers = [
+            cells.number(text, ".") for text in self.reading.settings.missing or () if cells.is_number(text, ".")
+        ]
         return np.where(np.isin(values, markers), np.nan, values)
 
     def measurements(self, column: Column) -> np.ndarray:
@@ -142,7 +144,9 @@ class Sheet:
             end_ms = start_ms + self.times_ms("duration", required=timed)
         else:
             end_ms = start_ms if end == start else self.times_ms(end, required=timed)
-        clock = [":" in a + b and cells.shows_hours(a or b) for a, b in zip(self.cells(start), self.cells(end), strict=True)]
+        clock = [
+            ":" in a + b and cells.shows_hours(a or b) for a, b in zip(self.cells(start), self.cells(end), strict=True)
+        ]
         columns = {"recording": self.required("recording"), "start_ms": start_ms, "end_ms": end_ms}
         return pd.DataFrame({**columns, "clock": np.array(clock, dtype=bool), "file": self.file, "line": self.lines})
 

@@ -60,7 +60,9 @@ def find_study(
         names = [study.name for study in candidates]
         holders = {row["study"] for row in db.read("graph/recording-studies", studies=names, recording=recording)}
         if not holders:
-            known = [row["name"] for study in names for row in db.read("graph/recordings", study=study, recordings=None)]
+            known = [
+                row["name"] for study in names for row in db.read("graph/recordings", study=study, recordings=None)
+            ]
             where = f" in the study {name}" if name else ""
             raise TeamdbError(f"There is no recording named {recording}{where}. {nearest(recording, known)}")
         candidates = [study for study in candidates if study.name in holders]

@@ -47,7 +47,10 @@ class RecordingGraph:
             "features": json.dumps([asdict(feature) for feature in self.features]),
         }
         written = set(node).union(*(properties for part in parts for properties in part))
-        return {**node, "teamdb_properties": sorted(written | {"study", "recording", "teamdb_key", "teamdb_properties"})}
+        return {
+            **node,
+            "teamdb_properties": sorted(written | {"study", "recording", "teamdb_key", "teamdb_properties"}),
+        }
 
 
 def losses(db: Database, study: str, graph: RecordingGraph) -> list[str]:

@@ -1,0 +1,45 @@
+"""teamdb db"""
+
+import os
+
+import typer
+
+from teamdb.cli.messages import say
+from teamdb.cli.options import Format, RowFormat
+from teamdb.cli.output import print_rows
+
+app = typer.Typer(help="Manage teamdb's own Neo4j server.", no_args_is_help=True)
+
+
+@app.callback()
+def _which_server() -> None:
+    if os.environ.get("NEO4J_URI"):
+        say("NEO4J_URI is set, so other commands use that server. This command is about teamdb's own.")
+
+
+@app.command()
+def start() -> None:
+    """Start the server. Any command that needs it does so too."""
+    from teamdb.store.server import LocalServer
+
+    say(f"Neo4j is running at {LocalServer().start().uri}.")
+
+
+@app.command()
+def stop() -> None:
+    """Shut the server down. Its data stays."""
+    from teamdb.store.server import LocalServer
+
+    say("Neo4j has stopped." if LocalServer().stop() else "Neo4j was not running.")
+
+
+@app.command()
+def status(form: Format = RowFormat.TABLE) -> None:
+    """Say whether the server runs, where it listens, and where its data and password are."""
+    from teamdb.store.server import LocalServer
+
+    state = LocalServer().status()
+    if form == RowFormat.TABLE:
+        print("\n".join(f"{name}: {value}" for name, value in state.items() if value))
+    else:
+        print_rows(list(state), [list(state.values())], form)

@@ -1,0 +1,48 @@
+"""The entry point, and the one place where errors become messages."""
+
+import logging
+import sys
+
+import typer
+
+from teamdb.cli import db, demo, explain, load, predict, query, remove, report, studies, train
+from teamdb.cli.messages import Messages, say
+from teamdb.errors import TeamdbError
+
+app = typer.Typer(
+    name="teamdb",
+    help="Recordings of small teams as time-expanded graphs in Neo4j. To see it all work, run: teamdb demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    load.load,
+    studies.studies,
+    remove.remove,
+    query.query,
+    train.train,
+    predict.predict,
+    explain.explain,
+    report.report,
+):
+    app.command()(command)
+app.add_typer(db.app, name="db")
+
+
+def run(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("teamdb"), Messages()
+    log.setLevel(logging.DEBUG)
+    log.addHandler(handler)
+    try:
+        app(arguments, prog_name="teamdb")
+    except TeamdbError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(1)
+    finally:
+        log.removeHandler(handler)

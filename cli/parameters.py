@@ -1,0 +1,32 @@
+"""`-p NAME VALUE`: parameters for a Cypher statement."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+Parameters = Annotated[
+    list[tuple[str, str]] | None,
+    typer.Option(
+        "--param",
+        "-p",
+        metavar="NAME VALUE",
+        help="A parameter. A value that is valid JSON is read as JSON, and any other as text.",
+    ),
+]
+
+# These name things, so a recording called 12 must not become a number.
+_NAMES = ("study", "recording", "member", "role", "team", "target", "name")
+
+
+def parsed(pairs: list[tuple[str, str]] | None) -> dict[str, Any]:
+    return {name: _value(name, text) for name, text in pairs or ()}
+
+
+def _value(name: str, text: str) -> Any:
+    with suppress(ValueError):
+        value = json.loads(text, parse_constant=str)
+        is_number = type(value) in (int, float)
+        return text if is_number and (name in _NAMES or abs(value) >= 2**63) else value
+    return text

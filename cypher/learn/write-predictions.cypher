@@ -1,0 +1,14 @@
+// Replaces a model's predictions for some recordings. Parameters: model (its teamdb_key), recordings, rows.
+MATCH (model:Model {teamdb_key: $model})
+CALL (model) {
+  MATCH (model)-[:PREDICTED]->(old:Prediction) WHERE old.recording IN $recordings
+  DETACH DELETE old
+}
+UNWIND $rows AS row
+MATCH (r:Recording {teamdb_key: [model.study, row.recording]})
+CREATE (model)-[:PREDICTED]->(prediction:Prediction {teamdb_key: row.t, study: model.study})-[:ABOUT]->(r)
+SET prediction += row
+WITH r, collect(prediction) AS predictions
+MATCH (r)<-[:TOOK_PART_IN]-()-[:HAS_STATE]->(state)
+UNWIND [p IN predictions WHERE p.t = state.t AND p.scope = 'segment'] AS prediction
+CREATE (prediction)-[:STARTS_AT]->(state)

@@ -1,0 +1,60 @@
+"""The look that all charts share, and a Matplotlib figure as inline SVG."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+INK, MUTED, FAINT = "#1c2733", "#566372", "#e3e8ed"
+
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "teamdb",
+    "text.parse_math": False,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": "#aab4bf",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.axisbelow": True,
+    "xtick.color": MUTED,
+    "ytick.color": INK,
+    "ytick.major.size": 0,
+    "grid.color": FAINT,
+    "legend.frameon": False,
+}
+
+
+def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
+    """Draw in the shared style and give SVG. Text stays text, so the browser sets it in its own fonts."""
+
+    @wraps(draw)
+    def svg(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Markup:
+        text = io.StringIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            draw(*arguments, **keywords).savefig(text, format="svg", metadata=blank, transparent=True)
+        drawn = text.getvalue()
+        return Markup(drawn[drawn.index("<svg") :])
+
+    return svg
+
+
+def short(label: str, width: int = 22) -> str:
+    """A label on at most two lines."""
+    return "\n".join(textwrap.wrap(label, width, max_lines=2, placeholder="…"))

@@ -1,0 +1,64 @@
+"""What the models have to say about a recording, as far as it can be trusted."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from teamdb.errors import TeamdbError
+from teamdb.store.catalog import Study
+from teamdb.store.database import Database
+from teamdb.store.models import Model, find_model, stored_models
+
+
+@dataclass
+class Finding:
+    """`withheld` says why there are no predictions, and `unsuggested` why there are no suggestions."""
+
+    model: Model
+    withheld: str | None = None
+    unsuggested: str | None = None
+    predictions: list[dict[str, Any]] = field(default_factory=list)
+    suggestions: list[dict[str, Any]] = field(default_factory=list)
+
+
+def findings(
+    db: Database, study: Study, recording: str, targets: list[str], toward: list[str], model: str | None
+) -> list[Finding]:
+    """One for each named target, or else for each target that has a model."""
+    stored = [found for found in stored_models(db, study) if model is None or found.name == model.lower()]
+    if model and not stored:
+        find_model(db, study, next(iter(targets or study.targets), None), model)
+    latest = {found.target.name: found for found in reversed(stored)}
+    names = [study.target(name).name for name in targets] or study.targets
+    return [_finding(db, latest[name], recording, toward) for name in names if name in latest]
+
+
+def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> Finding:
+    if model.stale:
+        return Finding(model, "The recordings that it learned from have changed since it was trained.")
+    if not model.skill:
+        return Finding(model, "It showed no skill: on teams that it had not seen, it did no better than chance.")
+    where = {"model": model.key, "recording": recording}
+    asked: dict[str, Any] = {"model": model.name, "study": model.study.name}
+    if not db.read("learn/predictions", **where):
+        from teamdb.learn import predict
+
+        try:
+            predict(db, recording, model.target.name, **asked)
+        except TeamdbError as refusal:
+            return Finding(model, str(refusal).split("\n")[0])
+    finding = Finding(model, predictions=[row["prediction"] for row in db.read("learn/predictions", **where)])
+
+    explained = bool(db.read("learn/suggestions", **where))
+    if model.target.classes and not toward and not explained:
+        finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
+        return finding
+    if toward or not explained:
+        from teamdb.explain import explain
+
+        explain(db, recording, model.target.name, toward=toward, **asked)
+    # The method proposes differences without testing them. A team hears only of those that the model expects to help.
+    rows = (row["suggestion"] for row in db.read("learn/suggestions", **where))
+    finding.suggestions = [row for row in rows if row["helps"]]
+    if not finding.suggestions:
+        finding.unsuggested = "No change was found that the model expects to help."
+    return finding

@@ -1,0 +1,82 @@
+"""The outcome that suggestions lead toward."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+from teamdb.errors import TeamdbError, nearest
+from teamdb.targets import Target
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`wanted` are the outcomes that a good example has. `sign` is -1 where they lie at the low end."""
+
+    target: Target
+    wanted: list[Any]
+    sign: int = 1
+
+    def __str__(self) -> str:
+        if self.target.levels:
+            return " or ".join(map(str, sorted(self.wanted)))
+        return f"at least {min(self.wanted):g}" if self.sign > 0 else f"at most {max(self.wanted):g}"
+
+    def reached(self, outcome: Any) -> bool:
+        if self.target.classes:
+            return outcome in self.wanted
+        return self.sign * outcome >= min(self.sign * wanted for wanted in self.wanted)
+
+    def value(self, scores: Tensor) -> Tensor:
+        """For scores [..., levels]: the expected rating, or for classes the probability of a wanted one."""
+        levels = self.target.levels
+        weights = [level in self.wanted for level in levels] if self.target.classes else list(levels) or [1]
+        return scores @ scores.new_tensor(weights)
+
+
+def choose_goal(target: Target, toward: Sequence[str], occurring: Sequence[Any]) -> Goal:
+    """The goal that `toward` names. The default is the scale's best two ratings, or a numeric target's best quarter.
+
+    `occurring` are the distinct outcomes of the examples at hand.
+    """
+    sign = -1 if target.better == "low" else 1
+    if not toward and target.classes:
+        raise TeamdbError(
+            f"The classes of {target.name} have no order, so name the wanted one with --toward: "
+            f"{', '.join(target.classes)}."
+        )
+    if not target.levels:
+        ranked = sorted(occurring, key=lambda outcome: -sign * outcome)
+        bar = _number(toward[0]) if toward else ranked[math.ceil(len(ranked) / 4) - 1]
+        wanted = [outcome for outcome in ranked if sign * outcome >= sign * bar]
+    elif toward:
+        levels = {str(level).casefold(): level for level in target.levels}
+        for name in toward:
+            if name.casefold() not in levels:
+                raise TeamdbError(
+                    f"{name} is not an outcome of {target.name}. {nearest(name, map(str, target.levels))}"
+                )
+        wanted = [levels[name.casefold()] for name in toward]
+    else:
+        wanted = list(target.levels[::-sign][: min(2, len(target.levels) - 1)])
+        if not set(wanted) & set(occurring):
+            best = max(occurring, key=lambda outcome: sign * outcome)
+            log.warning("No other team was rated %s, so the examples are rated %s.", Goal(target, wanted), best)
+            wanted = [best]
+    if not set(wanted) & set(occurring):
+        raise TeamdbError(
+            f"No other team has a segment with {target.name} {' or '.join(toward)} to serve as an example."
+        )
+    return Goal(target, wanted, 1 if target.classes else sign)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise TeamdbError(f"--toward takes a number for a numeric target, not {text}.") from None

@@ -1,0 +1,76 @@
+"""Message passing on dense time-expanded graphs.
+
+A layer maps h [S, T, N, H] to [S, T, N, H]. A state's neighbours j are those who broadcast to it in its window, and
+the same member one window earlier. What a layer gives for an empty slot has no meaning and reaches no other state.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from teamdb.learn.tensors import Batch
+
+
+def earlier(values: Tensor) -> Tensor:
+    """Each slot's values one window earlier, and zeros in the first window."""
+    return functional.pad(values[:, :-1], (0, 0) * (values.dim() - 2) + (1, 0))
+
+
+def gather(h: Tensor, within: Tensor, across: Tensor) -> Tensor:
+    """A weighted sum for each state, over its window (`within` [S, T, N, N]) and its earlier self (`across` [S, T, N])."""
+    return torch.addcmul(within @ h, across.unsqueeze(-1), earlier(h))
+
+
+def with_self_loops(graph: Batch) -> Tensor:
+    return graph.broadcast + torch.eye(graph.broadcast.shape[-1], dtype=graph.x.dtype, device=graph.x.device)
+
+
+class GCN(nn.Module):
+    """Kipf and Welling (2017): h'_i = b + sum over j and i itself of W h_j / sqrt(d_i d_j), with d the in-degree + 1."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(hidden, hidden)
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:
+        within = with_self_loops(graph)
+        scale = (within.sum(-1) + graph.identity).rsqrt()
+        within = scale.unsqueeze(-1) * within * scale.unsqueeze(-2)
+        return self.linear(gather(h, within, scale * graph.identity * earlier(scale)))
+
+
+class GAT(nn.Module):
+    """Veličković et al. (2018), one head: h'_i = b + sum over j and i itself of a_ij W h_j.
+
+    a_ij is the softmax over j of LeakyReLU(source · W h_j + target · W h_i).
+    """
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(hidden, hidden, bias=False)
+        self.attention = nn.Linear(hidden, 2, bias=False)
+        self.bias = nn.Parameter(torch.zeros(hidden))
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:
+        h = self.linear(h)
+        source, target = self.attention(h).unbind(-1)
+        # The last of the N + 1 candidates is the member's earlier self.
+        edges = torch.cat([with_self_loops(graph), graph.identity.unsqueeze(-1)], -1)
+        sources = torch.cat([source.unsqueeze(-2).expand_as(graph.broadcast), earlier(source).unsqueeze(-1)], -1)
+        scores = functional.leaky_relu(sources + target.unsqueeze(-1), 0.2)
+        top = scores.detach().masked_fill(edges == 0, -torch.inf).amax(-1, keepdim=True)
+        # Multiplying by the edges, where a mask would do, lets saliency reach them.
+        weights = (scores - top).clamp(max=30).exp() * edges
+        weights = weights / weights.sum(-1, keepdim=True)
+        return gather(h, weights[..., :-1], weights[..., -1]) + self.bias
+
+
+class GIN(nn.Module):
+    """Xu et al. (2019), with epsilon 0: h'_i = MLP(h_i + sum over j of h_j)."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:
+        return self.mlp(gather(h, with_self_loops(graph), graph.identity))

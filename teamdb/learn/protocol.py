@@ -1,0 +1,118 @@
+"""The papers' protocol: leave one team out, another team validates, and a final ensemble learns from all teams."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from teamdb.errors import TeamdbError
+from teamdb.learn import trainer
+from teamdb.learn.encoder import Encoder
+from teamdb.learn.ensemble import Ensemble
+from teamdb.learn.models import Recipe
+from teamdb.learn.objective import Objective
+from teamdb.learn.tensors import Graphs
+from teamdb.learn.trainer import Examples, Job
+from teamdb.progress import Progress
+from teamdb.targets import Target
+
+MIN_TEAMS = 3
+MAX_SINGLE_FOLDS = 40
+GROUPED_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The final fold holds nothing out."""
+
+    held_out: tuple[str, ...] = ()
+    validating: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """A target's scored segments, and the team of each."""
+
+    target: Target
+    graphs: Graphs
+    teams: Sequence[str]
+
+    def rows(self, teams: Sequence[str], *, inside: bool = True) -> list[int]:
+        return [row for row, team in enumerate(self.teams) if (team in teams) == inside]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`folds` and `ensembles` end with the final one. `scores` [seeds, segments, levels] are out of fold."""
+
+    folds: list[Fold]
+    ensembles: list[Ensemble]
+    scores: Tensor
+
+
+def plan(teams: Sequence[str], count: int | None = None) -> list[Fold]:
+    """Folds that depend on nothing but the teams' names. The first team of the next fold validates."""
+    names = sorted(set(teams))
+    if len(names) < MIN_TEAMS:
+        raise TeamdbError(
+            f"Training needs rated recordings of at least {MIN_TEAMS} teams (one to learn from, one to validate and one "
+            f"to test), and there {'is 1' if len(names) == 1 else f'are {len(names)}'}."
+        )
+    count = count or (len(names) if len(names) <= MAX_SINGLE_FOLDS else GROUPED_FOLDS)
+    if not MIN_TEAMS <= count <= len(names):
+        raise TeamdbError(f"With {len(names)} teams, the number of folds must be from {MIN_TEAMS} to {len(names)}.")
+    return [*(Fold(tuple(names[at::count]), (names[(at + 1) % count],)) for at in range(count)), Fold()]
+
+
+def cross_validate(
+    tasks: Sequence[Task], recipe: Recipe, seeds: Sequence[int], device: torch.device, folds: int | None = None
+) -> list[Trained]:
+    plans = [plan(task.teams, folds) for task in tasks]
+    progress = Progress(f"Training {recipe.model}", sum(map(len, plans)) * len(seeds) * recipe.epochs)
+    prepared = (_prepare(task, fold) for task, own in zip(tasks, plans, strict=True) for fold in own)
+    ensembles = _train(prepared, recipe, seeds, device, progress)
+    results = []
+    for task, own in zip(tasks, plans, strict=True):
+        mine = list(islice(ensembles, len(own)))
+        scores = torch.zeros(len(seeds), len(task.graphs), len(task.target.levels) or 1)
+        for fold, ensemble in zip(own[:-1], mine, strict=False):
+            rows = task.rows(fold.held_out)
+            scores[:, rows] = ensemble.scores(task.graphs.take(rows), task.target)
+        results.append(Trained(own, mine, scores))
+    return results
+
+
+def _prepare(task: Task, fold: Fold) -> tuple[Job, Encoder, Objective]:
+    training = task.graphs.take(task.rows(fold.held_out + fold.validating, inside=False))
+    encoder = Encoder.fit(training)
+    if not encoder.width:
+        raise TeamdbError(
+            "None of the chosen features varies in the training teams, so there is nothing to learn from."
+        )
+    objective = Objective.fit(task.target, _outcomes(training))
+
+    def examples(graphs: Graphs) -> Examples:
+        return Examples(encoder(graphs), objective.encode(_outcomes(graphs)))
+
+    validation = examples(task.graphs.take(task.rows(fold.validating))) if fold.validating else None
+    return Job(repr((task.target.name, fold.held_out)), examples(training), validation), encoder, objective
+
+
+def _outcomes(graphs: Graphs) -> list:
+    return [segment.outcome for segment in graphs.segments]
+
+
+def _train(
+    prepared: Iterator[tuple[Job, Encoder, Objective]],
+    recipe: Recipe,
+    seeds: Sequence[int],
+    device: torch.device,
+    progress: Progress,
+) -> Iterator[Ensemble]:
+    # A CPU trains one fold at a time, so it need not hold the others' rows.
+    while some := list(islice(prepared, 1 if device.type == "cpu" else 128)):
+        weights = trainer.fit([job for job, _, _ in some], recipe, seeds, device, progress)
+        for (_, encoder, objective), own in zip(some, weights, strict=True):
+            yield Ensemble(recipe, encoder, objective, own)

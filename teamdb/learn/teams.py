@@ -1,0 +1,44 @@
+"""Which recordings belong to one team, and so must never be on both sides of a fold."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from teamdb.errors import TeamdbError
+from teamdb.store.timelines import Recording
+
+log = logging.getLogger(__name__)
+
+
+def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, str]:
+    """Each recording's team: the one that the members sheet gives, or with `teams="recording"`, one of its own."""
+    if teams not in ("team", "recording"):
+        raise TeamdbError(f"--teams is team or recording, not {teams}.")
+    if teams == "team":
+        _refuse_recurring_names(recordings)
+    assigned = {r.name: r.name if teams == "recording" else r.team or r.name for r in recordings}
+    by_person = defaultdict(set)
+    for recording in recordings:
+        for person in filter(None, (member["person"] for member in recording.members)):
+            by_person[person].add(assigned[recording.name])
+    if shared := sorted(person for person, own in by_person.items() if len(own) > 1):
+        log.warning(
+            "In more than one team: %s. A held-out team is not wholly new, so the scores may be too high.",
+            ", ".join(shared[:10]) + (f" and {len(shared) - 10} more" if len(shared) > 10 else ""),
+        )
+    return assigned
+
+
+def _refuse_recurring_names(recordings: Sequence[Recording]) -> None:
+    by_name = defaultdict(list)
+    for recording in recordings:
+        for member in recording.members:
+            by_name[member["name"]].append(recording)
+    for name, own in by_name.items():
+        if len(own) > 1 and (teamless := next((r for r in own if r.team is None), None)):
+            other = next(r for r in own if r is not teamless)
+            raise TeamdbError(
+                f"{name} is in both {teamless.name} and {other.name}, and no team is given for {teamless.name}. "
+                "A model that is tested on people it has learned from looks better than it is.\n"
+                "Add a team column to members.csv, or if every recording is of a different team, add --teams recording."
+            )

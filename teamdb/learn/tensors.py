@@ -1,0 +1,114 @@
+"""Segments as padded dense tensors. Shapes use S segments, T windows, N member slots and F feature columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from teamdb.features import Feature
+from teamdb.segments import Segment
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+
+class Column(NamedTuple):
+    """A number, one level of a category, or one dimension of a vector."""
+
+    feature: Feature
+    part: str | int | None = None
+
+    def __str__(self) -> str:
+        separator = "=" if self.feature.kind == "category" else "."
+        return self.feature.name if self.part is None else f"{self.feature.name}{separator}{self.part}"
+
+
+class Member(NamedTuple):
+    name: str
+    role: str | None = None
+
+
+class Batch(NamedTuple):
+    """What a model reads. Everything is float, so that gradients can reach the edges too."""
+
+    x: Tensor  # [S, T, N, F], encoded, and zero where nobody is present
+    present: Tensor  # [S, T, N]
+    broadcast: Tensor  # [S, T, N listeners, N speakers]
+    identity: Tensor  # [S, T, N]: an edge into this state from the same member one window earlier
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Time-expanded graphs as the database holds them, one for each of `segments`."""
+
+    values: Tensor  # [S, T, N, F] float32, NaN where unmeasured
+    present: Tensor  # [S, T, N] bool
+    broadcast: Tensor  # [S, T, N listeners, N speakers] bool
+    identity: Tensor  # [S, T, N] bool
+    columns: tuple[Column, ...]
+    segments: tuple[Segment, ...]
+    members: tuple[tuple[Member, ...], ...]  # for each segment, who is in each slot
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        """Some of the graphs, with no more member slots than they need."""
+        members = tuple(self.members[row] for row in rows)
+        index, slots = torch.tensor(rows, dtype=torch.long), max(map(len, members), default=0)
+        return replace(
+            self,
+            values=self.values[index, :, :slots],
+            present=self.present[index, :, :slots],
+            broadcast=self.broadcast[index, :, :slots, :slots],
+            identity=self.identity[index, :, :slots],
+            segments=tuple(self.segments[row] for row in rows),
+            members=members,
+        )
+
+    def prefix(self, length: int) -> Self:
+        """The first `length` windows of each graph."""
+        return replace(
+            self,
+            values=self.values[:, :length],
+            present=self.present[:, :length],
+            broadcast=self.broadcast[:, :length],
+            identity=self.identity[:, :length],
+            segments=tuple(replace(segment, windows=min(segment.windows, length)) for segment in self.segments),
+        )
+
+    def column(self, name: str) -> Tensor:
+        """[S, T, N]: the values of the column with this name, such as `speech_s` or `role=nurse`."""
+        return self.values[..., [str(column) for column in self.columns].index(name)]
+
+    def to_pyg(self, row: int = 0) -> Data:
+        """One graph as PyG `Data`, with a node for each state.
+
+        `edge_type` is 0 for broadcast and 1 for identity. `x` holds the stored values, with 0 where `measured` is
+        false. `t` is each node's window, and `member` its position in `members`.
+        """
+        from torch_geometric.data import Data
+
+        present, segment = self.present[row], self.segments[row]
+        node = (present.flatten().cumsum(0) - 1).reshape(present.shape)
+        t, listener, speaker = self.broadcast[row].nonzero(as_tuple=True)
+        later, member = self.identity[row].nonzero(as_tuple=True)
+        sources = torch.cat([node[t, speaker], node[later - 1, member]])
+        targets = torch.cat([node[t, listener], node[later, member]])
+        values, (windows, slots) = self.values[row][present], present.nonzero(as_tuple=True)
+        return Data(
+            x=values.nan_to_num(0),
+            measured=~values.isnan(),
+            edge_index=torch.stack([sources, targets]),
+            edge_type=torch.cat([torch.zeros_like(t), torch.ones_like(later)]),
+            t=windows + segment.t,
+            member=slots,
+            members=[member.name for member in self.members[row]],
+            columns=[str(column) for column in self.columns],
+            recording=segment.recording,
+            outcome=segment.outcome,
+        )

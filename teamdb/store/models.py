@@ -1,0 +1,95 @@
+"""Finding a stored model. Its weights are read by `teamdb.learn.weights`, so this module needs no PyTorch."""
+
+from __future__ import annotations
+
+import json
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from teamdb.errors import TeamdbError, nearest
+from teamdb.store.catalog import Study, find_study
+from teamdb.store.timelines import Recording, recordings
+from teamdb.targets import Target
+
+if TYPE_CHECKING:
+    from teamdb.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A Model node. `folds` gives the teams that each fold held out, and ends with the final one, which has none."""
+
+    study: Study
+    target: Target
+    name: str
+    stale: bool
+    folds: list[list[str]]
+    node: dict[str, Any]
+
+    @classmethod
+    def from_node(cls, study: Study, node: dict[str, Any]) -> Self:
+        then, now = Target.from_json(json.loads(node["target_definition"])), study.targets[node["target"]]
+        stale = node["stale"] or (then.kind, then.scale) != (now.kind, now.scale)
+        target = Target(then.name, then.scale, then.classes, now.better)
+        return cls(study, target, node["name"], stale, json.loads(node["held_out"]), node)
+
+    @property
+    def key(self) -> list[str]:
+        return [self.study.name, self.target.name, self.name]
+
+    @property
+    def skill(self) -> bool:
+        return self.node["skill"]
+
+    @property
+    def segment_windows(self) -> int:
+        return self.node["segment_windows"]
+
+    def fold_for(self, recording: Recording) -> int:
+        """The fold whose models never saw this recording's team."""
+        team = recording.name if self.node["teams"] == "recording" else recording.team or recording.name
+        return next((index for index, teams in enumerate(self.folds) if team in teams), len(self.folds) - 1)
+
+    def labels(self) -> dict[str, Any]:
+        """The columns that say, in each row of a result, where it came from and how far to trust it."""
+        return {"target": self.target.name, "model": self.name, "skill": self.skill, "simulated": self.study.simulated}
+
+
+def stored_models(db: Database, study: Study) -> list[Model]:
+    """The study's models, the latest first."""
+    return [Model.from_node(study, row["model"]) for row in db.read("learn/models", study=study.name)]
+
+
+def find_model(db: Database, study: Study, target: str | None, name: str | None) -> Model:
+    """The named model of a target, or its latest. The target may be left out where only one has been trained."""
+    models = stored_models(db, study)
+    trained = sorted({model.target.name for model in models})
+    if target is None and len(trained) > 1:
+        raise TeamdbError(f"Several targets have a model: {', '.join(trained)}. Choose with --target.")
+    if target is not None:
+        target = study.target(target).name
+        models = [model for model in models if model.target.name == target]
+    if not models:
+        raise TeamdbError(f"{target or study.name} has no model yet. Run: teamdb train --target {target or 'TARGET'}")
+    named = [model for model in models if name is None or model.name == name.lower()]
+    if not named:
+        raise TeamdbError(f"No model {name} has been trained for it. {nearest(name or '', (m.name for m in models))}")
+    if named[0].stale:
+        raise TeamdbError(
+            f"The data that {named[0].name} learned {named[0].target.name} from has changed since. "
+            f"Run: teamdb train --target {named[0].target.name}"
+        )
+    return named[0]
+
+
+def model_and_recording(
+    db: Database, recording: str, target: str | None, model: str | None, study: str | None
+) -> tuple[Model, Recording]:
+    """What `predict` and `explain` work on. The user is told if the model has shown no skill."""
+    found = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
+    if not found.skill:
+        log.warning("%s showed no skill for %s, so do not act on these rows.", found.name, found.target.name)
+    return found, recordings(db, found.study.name, [recording])[0]

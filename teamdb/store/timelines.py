@@ -1,0 +1,97 @@
+"""Reading whole recordings out of the graph as arrays, so that training sees whatever the graph holds."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from teamdb.errors import TeamdbError
+from teamdb.features import Feature
+from teamdb.segments import Rating
+
+if TYPE_CHECKING:
+    from teamdb.store.database import Database
+
+# These are read from the Member node, and every other feature from the state.
+_OF_MEMBER = ("role", "leader")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a recording is, without its states. `members` are property maps in order of name."""
+
+    name: str
+    team: str | None
+    duration_s: float
+    windows: int
+    window_s: float
+    digest: str
+    presence_given: bool
+    features: list[Feature]
+    members: list[dict[str, Any]]
+    ratings: list[dict[str, Any]]
+
+    def rated(self, target: str) -> list[Rating]:
+        own = (rating for rating in self.ratings if rating["target"] == target)
+        return [Rating(rating["value"], rating["start_s"], rating["end_s"], bool(rating["whole"])) for rating in own]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A recording's states and edges, over all its T windows and N members."""
+
+    recording: Recording
+    present: np.ndarray  # [T, N]
+    broadcast: np.ndarray  # [T, N listeners, N speakers]
+    identity: np.ndarray  # [T, N]: an edge into this state from one window earlier
+    values: dict[Feature, np.ndarray]  # [T, N] of objects, None where absent
+
+    @property
+    def observed(self) -> list[int]:
+        return np.flatnonzero(self.present.any(1)).tolist()
+
+
+def recordings(db: Database, study: str, names: Sequence[str] | None = None) -> list[Recording]:
+    rows = db.read("graph/recordings", study=study, recordings=None if names is None else list(names))
+    return [Recording(**{**row, "features": [Feature(**f) for f in json.loads(row["features"])]}) for row in rows]
+
+
+def timelines(db: Database, study: str, wanted: Sequence[Recording], features: Sequence[Feature]) -> list[Timeline]:
+    of_state = [feature for feature in features if feature.name not in _OF_MEMBER]
+    rows = db.read(
+        "graph/states", study=study, recordings=[r.name for r in wanted], features=[f.name for f in of_state]
+    )
+    found = {name: list(own) for name, own in groupby(rows, key=lambda row: row["recording"])}
+    return [_timeline(recording, found.get(recording.name, []), features, of_state) for recording in wanted]
+
+
+def _timeline(
+    recording: Recording, rows: list[dict[str, Any]], features: Sequence[Feature], of_state: list[Feature]
+) -> Timeline:
+    slots = {member["name"]: slot for slot, member in enumerate(recording.members)}
+    shape = (recording.windows, len(slots))
+    present, identity = np.zeros(shape, bool), np.zeros(shape, bool)
+    broadcast = np.zeros((*shape, len(slots)), bool)
+    values = {feature: np.full(shape, None) for feature in features}
+    for row in rows:
+        slot = slots[row["member"]]
+        present[row["t"], slot] = True
+        for feature, column in zip(of_state, zip(*row["values"], strict=True), strict=False):
+            values[feature][row["t"], slot] = np.fromiter(column, object, len(column))
+        for feature in set(features) - set(of_state):
+            values[feature][:, slot] = recording.members[slot][feature.name]
+        odd = [edge for edge in row["broadcast"] if edge[0] != edge[1] or slots.get(edge[2], slot) == slot]
+        odd += [edge for edge in row["identity"] if edge[0] + 1 != edge[1] or edge[2] != row["member"]]
+        if odd:
+            raise TeamdbError(
+                f"In {recording.name}, an edge from {row['member']} in window {odd[0][0]} does not fit a time-expanded "
+                "graph. BROADCAST joins two members in one window, and IDENTITY joins one member's consecutive windows."
+            )
+        broadcast[[edge[0] for edge in row["broadcast"]], [slots[edge[2]] for edge in row["broadcast"]], slot] = True
+        identity[[edge[1] for edge in row["identity"]], slot] = True
+    return Timeline(recording, present, broadcast, identity, values)
