@@ -41,7 +41,8 @@ def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], form: RowF
     if form == RowFormat.JSON:
         print(json.dumps([dict(zip(names, row, strict=True)) for row in cells], default=_as_text))
     elif form == RowFormat.CSV:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in [names, *cells] if row)
+        lines: list[list[Any]] = [names, *cells]
+        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, line) for line in lines if line)
     elif names:
         _print_table(names, cells)
 

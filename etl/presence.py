@@ -56,6 +56,7 @@ def _note_gaps(recording: str, speech: Spans, reading: Reading) -> None:
     if count := int((lengths > LONG_GAP_MS).sum()):
         at = lengths.argmax()
         reading.notes.append(
-            f"{recording}: {count} gap{'s' * (count > 1)} of over two minutes, the longest from {quiet_from[at] / 1000:g} "
-            f"to {start[at] / 1000:g} s. That counts as silence unless spans.csv marks it as not observed."
+            f"{recording}: {count} gap{'s' * (count > 1)} of over two minutes, the longest from "
+            f"{quiet_from[at] / 1000:g} to {start[at] / 1000:g} s. "
+            "That counts as silence unless spans.csv marks it as not observed."
         )

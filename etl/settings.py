@@ -40,9 +40,9 @@ class TargetSettings(_Table):
 class Settings(_Table):
     """A setting that is left out keeps the value that the stored study has, or else its default."""
 
-    name: str | None = Field(None, min_length=1)
-    window_s: float | None = Field(None, ge=0.1, le=86_400)
-    segment_windows: int | None = Field(None, ge=1, le=2_000)
+    name: str | None = Field(default=None, min_length=1)
+    window_s: float | None = Field(default=None, ge=0.1, le=86_400)
+    segment_windows: int | None = Field(default=None, ge=1, le=2_000)
     simulated: bool | None = None
     missing: list[str] | None = None
     encoding: str | None = None

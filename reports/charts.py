@@ -124,7 +124,7 @@ def comparison(sides: Mapping[str, Sequence[Row]], offsets: Sequence[int]) -> Fi
                     if other != lane and 0 in listener["states"]:
                         axes.annotate("", (0, other), (0, lane), arrowprops={**arrow, "shrinkB": 4})
         axes.set_title(title, size=10, weight="bold")
-        axes.set_yticks(range(len(members)), [short(member["label"], 26).replace("\n", " ")[:30] for member in members])
+        axes.set_yticks(range(len(members)), [short(member["label"], lines=1) for member in members])
         axes.set_xticks(offsets, ["here" if at == 0 else f"{at:+}" for at in offsets])
         axes.set(ylim=(lanes - 0.5, -0.6), xlim=(offsets[0] - 0.5, offsets[-1] + 0.5))
         axes.spines.bottom.set_visible(False)

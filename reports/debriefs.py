@@ -74,22 +74,22 @@ def debrief(
 def _evidence(db: Database, study: str, suggestion: Row, members: list[Row]) -> dict[str, Any]:
     """The moment beside its example. The other team appears by role alone."""
     others = db.read("graph/members", study=study, recording=suggestion["evidence_recording"])
-    for number, other in enumerate(others, 1):
-        other["label"] = spaced(other["role"]) if other["role"] else f"member {number}"
+    stand_ins = [f"member {number}" for number in range(1, len(others) + 1)]
     sides = {
-        "This team": _lanes(members, suggestion["t"], suggestion["member"]),
-        "The other team": _lanes(others, suggestion["evidence_t"], suggestion["evidence_member"]),
+        "This team": _lanes(members, [member["name"] for member in members], suggestion["t"], suggestion["member"]),
+        "The other team": _lanes(others, stand_ins, suggestion["evidence_t"], suggestion["evidence_member"]),
     }
     return {"figure": charts.comparison(sides, _OFFSETS)}
 
 
-def _lanes(members: list[Row], t: int, changed: str) -> list[Row]:
+def _lanes(members: list[Row], names: list[str], t: int, changed: str) -> list[Row]:
+    """Lanes are labelled by role, and by `names` where there is none."""
     lanes = [
         {
-            "label": member["label"],
+            "label": spaced(member["role"]) if member["role"] else name,
             "changed": member["name"] == changed,
             "states": {at: t + at in member["speaking"] for at in _OFFSETS if t + at in member["present"]},
         }
-        for member in members
+        for member, name in zip(members, names, strict=True)
     ]
     return [lane for lane in lanes if lane["states"]]

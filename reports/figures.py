@@ -55,6 +55,6 @@ def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     return svg
 
 
-def short(label: str, width: int = 22) -> str:
-    """A label on at most two lines."""
-    return "\n".join(textwrap.wrap(label, width, max_lines=2, placeholder="…"))
+def short(label: str, lines: int = 2) -> str:
+    """A label that fits the margin of a chart."""
+    return "\n".join(textwrap.wrap(label, 22, max_lines=lines, placeholder="…"))

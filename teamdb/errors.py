@@ -31,7 +31,7 @@ class InputError(TeamdbError):
         by_file: dict[str, list[Problem]] = {}
         for problem in self.problems:
             by_file.setdefault(problem.file, []).append(problem)
-        lines = []
+        lines: list[str] = []
         for file, found in by_file.items():
             lines += map(str, found[: self.SHOWN_PER_FILE])
             if len(found) > self.SHOWN_PER_FILE:

@@ -1,4 +1,4 @@
-"""Who spoke when. No value depends on anything after its window's end."""
+"""Who spoke when. No value depends on anything after its window's end. docs/graph.md defines each feature."""
 
 import numpy as np
 
@@ -6,18 +6,10 @@ from teamdb.etl.features import Measured, Spans
 from teamdb.etl.windows import Windows, last_window, merged
 from teamdb.features import Feature
 
-TIMING = {
-    "speaking": "one of the member's utterances touches the window",
-    "speech_s": "seconds of speech, counting the member's own overlapping utterances once",
-    "longest_s": "the longest unbroken stretch of that speech",
-    "overlap_s": "seconds of that speech during which someone else spoke too",
-    "utterances": "utterances begun",
-    "turns": "utterances begun after someone else's",
-    "overlapping_starts": "utterances begun while someone else was speaking",
-    "quick_replies": "utterances begun in silence, within 1 s of the end of someone else's",
-    "short_utterances": "utterances of at most 1 s that ended in the window",
-    "words": "words of the utterances that ended in the window, where the transcript has text",
-}
+TIMING = (
+    *("speaking", "speech_s", "longest_s", "overlap_s", "utterances", "turns"),
+    *("overlapping_starts", "quick_replies", "short_utterances", "words"),
+)
 _BRIEF_MS = 1000
 
 

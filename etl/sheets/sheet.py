@@ -51,7 +51,7 @@ class Sheet:
     def use(self, column: Column, becomes: str) -> None:
         self.reading.uses.append((self.file, column.header, becomes))
 
-    def fault(self, row: int, cause: str) -> None:
+    def fault(self, row: int | np.integer, cause: str) -> None:
         self.reading.fault(self.file, self.lines[row], cause)
 
     def others(self) -> list[Column]:

@@ -33,7 +33,8 @@ class Encoder:
     def fit(cls, graphs: Graphs) -> Self:
         values = graphs.values[graphs.present]
         columns: list[Column] = []
-        centres, blocks, flags = [], [], {}
+        flags: dict[bytes, int] = {}
+        centres, blocks = [], []
         for feature, numbered in groupby(enumerate(graphs.columns), key=lambda item: item[1].feature):
             index = [position for position, _ in numbered]
             rows = values[:, index[0] : index[-1] + 1]

@@ -17,7 +17,7 @@ def earlier(values: Tensor) -> Tensor:
 
 
 def gather(h: Tensor, within: Tensor, across: Tensor) -> Tensor:
-    """A weighted sum for each state, over its window (`within` [S, T, N, N]) and its earlier self (`across` [S, T, N])."""
+    """Each state's weighted sum over its window (`within` [S, T, N, N]) and its earlier self (`across` [S, T, N])."""
     return torch.addcmul(within @ h, across.unsqueeze(-1), earlier(h))
 
 
@@ -26,7 +26,7 @@ def with_self_loops(graph: Batch) -> Tensor:
 
 
 class GCN(nn.Module):
-    """Kipf and Welling (2017): h'_i = b + sum over j and i itself of W h_j / sqrt(d_i d_j), with d the in-degree + 1."""
+    """Kipf and Welling (2017): h'_i = b + sum over j and i itself of W h_j / sqrt(d_i d_j), d the in-degree + 1."""
 
     def __init__(self, hidden: int) -> None:
         super().__init__()

@@ -90,7 +90,7 @@ def tensors(lines: Sequence[Timeline], wanted: Sequence[Segment], windows: int |
         line = by_name[segment.recording]
         if name != segment.recording:
             name, dense = segment.recording, _dense(line, columns)
-        span, length, members = slice(segment.t, segment.t + segment.windows), segment.windows, dense.shape[1]
+        span, length, members = slice(segment.t, segment.t + segment.windows), segment.windows, line.present.shape[1]
         values[row, :length, :members] = dense[span]
         present[row, :length, :members] = line.present[span]
         broadcast[row, :length, :members, :members] = line.broadcast[span]

@@ -35,12 +35,8 @@ def predict(
     rows = prediction_rows(stored.target, found, graphs.segments, scores, fold.errors, stored.segment_windows)
     db.write(lambda tx: tx.run("learn/write-predictions", model=stored.key, recordings=[recording], rows=rows))
     unused = {"classes": ["expected"], "numeric": ["probability"], "ordinal": []}[stored.target.kind]
-    table = pd.DataFrame(rows, dtype=object).drop(columns=["t", "probabilities", *unused])
-    return (
-        table.convert_dtypes(convert_integer=bool(stored.target.scale))
-        .astype(dict.fromkeys(("start_s", "end_s", "low", "high"), float))
-        .assign(**stored.labels())
-    )
+    table = pd.DataFrame(rows).drop(columns=["t", "probabilities", *unused])
+    return table.astype({"rated": "Int64"} if stored.target.scale else {}).assign(**stored.labels())
 
 
 def segment_graphs(db: Database, model: Model, ensemble: Ensemble, recording: Recording) -> Graphs:

@@ -57,8 +57,8 @@ def plan(teams: Sequence[str], count: int | None = None) -> list[Fold]:
     names = sorted(set(teams))
     if len(names) < MIN_TEAMS:
         raise TeamdbError(
-            f"Training needs rated recordings of at least {MIN_TEAMS} teams (one to learn from, one to validate and one "
-            f"to test), and there {'is 1' if len(names) == 1 else f'are {len(names)}'}."
+            f"Training needs rated recordings of at least {MIN_TEAMS} teams (one to learn from, one to validate "
+            f"and one to test), and there {'is 1' if len(names) == 1 else f'are {len(names)}'}."
         )
     count = count or (len(names) if len(names) <= MAX_SINGLE_FOLDS else GROUPED_FOLDS)
     if not MIN_TEAMS <= count <= len(names):

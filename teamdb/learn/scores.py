@@ -27,7 +27,7 @@ def evaluate(task: Task, scores: np.ndarray) -> dict[str, float]:
     """The figures for out-of-fold `scores` [seeds, segments, levels], with the skill test's uncorrected `p_value`."""
     segments, levels = task.graphs.segments, task.target.levels
     recordings = np.array([segment.recording for segment in segments])
-    truth = np.array([levels.index(s.outcome) if levels else s.outcome for s in segments])  # type: ignore[arg-type]
+    truth = np.array([levels.index(s.outcome) if levels else s.outcome for s in segments])
     classes = np.unique(truth)
     name, sign = ("macro_f1", 1) if levels else ("rmse", -1)
 

@@ -133,8 +133,9 @@ class LocalServer:
         log.info("Starting Neo4j in %s", self.folder)
         for name in ("conf", "import"):
             (self.folder / name).mkdir(exist_ok=True)
-        ports = dict(zip(("bolt_port", "http_port"), _free_ports(2), strict=True))
-        (self.folder / "conf" / "neo4j.conf").write_text(_CONFIGURATION.format(**ports), encoding="utf-8")
+        bolt_port, http_port = _free_ports(2)
+        configuration = _CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port)
+        (self.folder / "conf" / "neo4j.conf").write_text(configuration, encoding="utf-8")
         if not self._password.exists():
             self._set_password(java.command(library, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password"))
         arguments = (self._home_argument, f"--config-dir={self.folder / 'conf'}", "--console-mode")
@@ -147,7 +148,7 @@ class LocalServer:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        return self._record(Running(process.pid, **ports))
+        return self._record(Running(process.pid, bolt_port, http_port))
 
     def _set_password(self, command: list[str]) -> None:
         if (self.folder / "data" / "databases").exists():

@@ -1,0 +1,70 @@
+import pytest
+import torch
+from studies import random_graphs
+from torch_geometric.nn import GATConv, GCNConv, GINConv
+
+from teamdb.learn import layers
+from teamdb.learn.encoder import Encoder
+from teamdb.learn.models import MODELS, Network, Recipe
+from teamdb.learn.tensors import Batch
+
+HIDDEN = 5
+
+
+def gcn():
+    ours, theirs = layers.GCN(HIDDEN), GCNConv(HIDDEN, HIDDEN)
+    return ours, theirs, lambda: {"lin.weight": ours.linear.weight, "bias": ours.linear.bias}
+
+
+def gat():
+    ours, theirs = layers.GAT(HIDDEN), GATConv(HIDDEN, HIDDEN)
+    torch.nn.init.normal_(ours.bias)
+
+    def weights():
+        source, target = ours.attention.weight.view(2, 1, 1, HIDDEN)
+        return {"lin.weight": ours.linear.weight, "att_src": source, "att_dst": target, "bias": ours.bias}
+
+    return ours, theirs, weights
+
+
+def gin():
+    ours, theirs = layers.GIN(HIDDEN), GINConv(layers.GIN(HIDDEN).mlp)
+    return ours, theirs, lambda: {f"nn.{name}": weight for name, weight in ours.mlp.named_parameters()}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("pair", [gcn, gat, gin])
+def test_a_layer_equals_pygs_in_outputs_and_gradients(pair, seed):
+    torch.manual_seed(seed)
+    ours, theirs, weights = pair()
+    graphs = random_graphs(seed)
+    assert not graphs.present.all()
+    h = torch.randn(*graphs.present.shape, HIDDEN, requires_grad=True)
+
+    dense = ours(h, Encoder.fit(graphs)(graphs))[graphs.present]
+    inputs = [(h[row][graphs.present[row]], graphs.to_pyg(row).edge_index) for row in range(len(graphs))]
+    sparse = torch.cat([torch.func.functional_call(theirs, weights(), given) for given in inputs])
+    torch.testing.assert_close(dense, sparse)
+
+    direction, leaves = torch.randn_like(dense), [h, *ours.parameters()]
+    gradients = [torch.autograd.grad(output, leaves, direction) for output in (dense, sparse)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_gcn_on_one_directed_edge():
+    layer = layers.GCN(1)
+    layer.load_state_dict({"linear.weight": torch.ones(1, 1), "linear.bias": torch.zeros(1)})
+    h, a_to_b = torch.ones(1, 1, 2, 1), torch.tensor([[[[0.0, 0.0], [1.0, 0.0]]]])
+    output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2)))
+    assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_one_pass_gives_every_prefixs_embedding(model):
+    graphs = random_graphs(0)
+    encoder = Encoder.fit(graphs)
+    network = Network(Recipe(model, layers=3), encoder.width, 3)
+    at_once, _ = network(encoder(graphs))
+    for length in range(1, 7):
+        recomputed, _ = network(encoder(graphs.prefix(length)))
+        torch.testing.assert_close(at_once[:, length - 1], recomputed[:, -1])

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from studies import random_graphs
+
+from teamdb import TeamdbError
+from teamdb.learn.encoder import Encoder
+from teamdb.learn.models import MODELS, Recipe
+from teamdb.learn.objective import Objective, loss
+from teamdb.learn.protocol import plan
+from teamdb.learn.trainer import Examples, Job, choose_device, fit, train_stack
+from teamdb.progress import Progress
+from teamdb.targets import Target
+
+CPU = torch.device("cpu")
+QUALITY = Target("quality", scale=(1, 7))
+
+
+def examples(seed, segments):
+    graphs = random_graphs(seed, segments)
+    outcomes = [segment.outcome for segment in graphs.segments]
+    return Examples(Encoder.fit(graphs)(graphs), Objective.fit(QUALITY, outcomes).encode(outcomes))
+
+
+JOBS = [Job("a", examples(0, 15), examples(1, 3)), Job("b", examples(2, 11), examples(3, 5)), Job("c", examples(4, 9))]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
+    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
+    stacked = train_stack(JOBS, recipe, [0, 1, 2], CPU)
+    for job, together in zip(JOBS, stacked, strict=True):
+        (alone,) = fit([job], recipe, [1], CPU)
+        torch.testing.assert_close({name: w[1:2] for name, w in together.items()}, alone, atol=2e-4, rtol=1e-3)
+        assert not torch.allclose(together["head.weight"][0], together["head.weight"][1])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("model", MODELS)
+def test_a_gpu_gives_the_cpus_weights(model):
+    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
+    on_cpu, on_gpu = (fit(JOBS, recipe, [0, 1], device) for device in (CPU, choose_device("auto")))
+    torch.testing.assert_close(on_gpu, on_cpu, atol=2e-3, rtol=1e-2)
+
+
+def test_it_trains_exactly_the_epochs_asked_and_leaves_global_randomness_alone():
+    progress, state = Progress("", 0), torch.get_rng_state()
+    fit(JOBS, Recipe(epochs=3, hidden=4), [0, 1], CPU, progress)
+    assert progress.done == 3 * 2 * len(JOBS)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_the_ordinal_loss_is_weighted_cross_entropy_plus_expected_distance():
+    objective = Objective.fit(QUALITY, [1, 1, 1, 2, 5, 5])
+    p = torch.tensor([[0.2, 0.5, 0.3]])
+    assert loss(p.log(), objective.encode([2])).item() == pytest.approx(2 * (0.6931 + 0.2 * 1 + 0.3 * 3), abs=1e-3)
+    assert objective.decode(p.log(), QUALITY)[0].tolist() == pytest.approx([0.2, 0.5, 0, 0, 0.3, 0, 0])
+    unordered = Objective.fit(Target("phase", classes=("a", "b", "c")), ["a", "b", "c"])
+    assert loss(p.log(), unordered.encode(["b"])).item() == pytest.approx(0.6931, abs=1e-3)
+
+
+def test_an_unmeasured_value_is_neither_zero_nor_the_mean():
+    graphs = random_graphs(0)
+    encoder, inputs = Encoder.fit(graphs), []
+    for loudness in (torch.nan, 0.0, encoder.centre[1]):
+        values = graphs.values.clone()
+        values[0, 0, 0, 1] = loudness
+        inputs.append(tuple(encoder(replace(graphs, values=values)).x[0, 0, 0].tolist()))
+    assert len(set(inputs)) == 3
+
+
+def test_each_team_is_held_out_once_and_never_validates_its_own_fold():
+    for teams, count in ((25, 25), (41, 10)):
+        *folds, final = plan([f"t{n}" for n in range(teams)])
+        assert (len(folds), final.held_out) == (count, ())
+        assert len([team for fold in folds for team in fold.held_out]) == teams
+        assert not any(set(fold.held_out) & set(fold.validating) for fold in folds)
+    with pytest.raises(TeamdbError, match="at least 3 teams"):
+        plan(["a", "b", "a"])
+
+
+def test_an_absent_device_is_refused():
+    for name in ("cuda:99", "abacus"):
+        with pytest.raises(TeamdbError, match=name):
+            choose_device(name)

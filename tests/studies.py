@@ -1,0 +1,71 @@
+"""Small studies for tests."""
+
+import os
+import textwrap
+
+import pytest
+import torch
+
+from teamdb.errors import InputError
+from teamdb.etl.study import prepare
+from teamdb.features import SPEAKING, Feature
+from teamdb.learn.tensors import Column, Graphs, Member
+from teamdb.segments import Segment
+
+TALK = "speaker,start,end,text\nAna,0,4,Scalpel please\nBo,3.5,6,Here\nAna,20,31,Thank you\n"
+
+
+def require(condition, reason):
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+    return folder
+
+
+def built(folder, files, **settings):
+    """The graph of a study's only recording."""
+    (graph,) = prepare(write(folder, files), settings).graphs
+    return graph
+
+
+def faults(folder, files, **settings):
+    with pytest.raises(InputError) as raised:
+        prepare(write(folder, files), settings)
+    return [str(problem) for problem in raised.value.problems]
+
+
+def column(graph, name, member):
+    """One member's values of a state property, window by window."""
+    return [state.get(name) for state in graph.states if state["member"] == member]
+
+
+def said(graph):
+    return [(u["member"], u["start_s"], u["end_s"], u.get("text")) for u in graph.utterances]
+
+
+def random_graphs(seed, segments=5, windows=6, members=4, outcomes=(1, 2, 3)):
+    """Graphs whose members come and go."""
+    random = torch.Generator().manual_seed(seed)
+    present = torch.rand(segments, windows, members, generator=random) < 0.75
+    present[:, 0, 0] = True
+    speaking = present & (torch.rand(present.shape, generator=random) < 0.5)
+    broadcast = present.unsqueeze(-1) & speaking.unsqueeze(-2) & ~torch.eye(members, dtype=torch.bool)
+    identity = present & present.roll(1, 1)
+    identity[:, 0] = False
+    loudness = torch.rand(present.shape, generator=random).masked_fill(~speaking, torch.nan)
+    values = torch.stack([speaking.float(), loudness], -1).masked_fill(~present.unsqueeze(-1), torch.nan)
+    return Graphs(
+        values,
+        present,
+        broadcast,
+        identity,
+        (Column(SPEAKING), Column(Feature("voice", "loudness"))),
+        tuple(Segment(f"r{row}", 0, windows, outcomes[row % len(outcomes)], True) for row in range(segments)),
+        (tuple(Member(f"m{slot}", f"role{slot}") for slot in range(members)),) * segments,
+    )

@@ -1,0 +1,48 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from studies import TALK, built
+
+from teamdb.etl.features.timing import TIMING
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_command_reference_is_current():
+    assert runpy.run_path(ROOT / "docs/commands.py")["reference"]() == (ROOT / "docs/commands.md").read_text()
+
+
+def test_the_python_tour_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks("docs/python.md", "python")), names)
+    assert names["first_minute"].t.unique().tolist() == [24, 25, 26, 27]
+    assert (tmp_path / "debrief.html").exists()
+
+
+@pytest.mark.parametrize("query", blocks("docs/graph.md", "cypher"))
+def test_the_cookbook_finds_something(db, trained, query):
+    assert len(db.query(query, study="small")) > 0
+
+
+def test_the_example_settings_load(folder):
+    (settings,) = blocks("docs/study-files.md", "toml")[:1]
+    ratings = "recording,c1,c2,c3,phase\na,2,-99,5,Kickoff"
+    graph = built(folder, {"study.toml": settings, "a.csv": TALK, "ratings.csv": ratings})
+    assert [rating["value"] for rating in graph.ratings] == [3.5, "kickoff"]
+
+
+def test_every_timing_feature_is_described():
+    assert [name for name in TIMING if f"`{name}`" not in (ROOT / "docs/graph.md").read_text()] == []
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
