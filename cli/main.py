@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from teamdb.cli import db, demo, explain, load, predict, query, remove, report, studies, train
+from teamdb.cli import db, demo, explain, load, predict, query, remove, report, studies, train, transcribe
 from teamdb.cli.messages import Messages, say
 from teamdb.errors import TeamdbError
 
@@ -27,6 +27,7 @@ for command in (
     predict.predict,
     explain.explain,
     report.report,
+    transcribe.transcribe,
 ):
     app.command()(command)
 app.add_typer(db.app, name="db")

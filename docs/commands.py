@@ -10,8 +10,8 @@ INTRODUCTION = """\
 # Commands
 
 `--study` is needed only where the rest is ambiguous. Rows go to standard output, as a table, CSV or a JSON list of flat
-objects; messages and progress go to standard error. In CSV, text that a spreadsheet would run as a formula gets a leading
-apostrophe.
+objects; messages and progress go to standard error. In CSV, text that a spreadsheet would run as a formula gets a
+leading apostrophe.
 """
 
 

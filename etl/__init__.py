@@ -6,7 +6,12 @@ from teamdb import lazy
 
 if TYPE_CHECKING:
     from teamdb.etl.loading import load
+    from teamdb.etl.preview import check
     from teamdb.etl.simulator.study import simulate
+    from teamdb.etl.transcription.transcript import transcribe
 
-__all__ = ["load", "simulate"]
-__getattr__ = lazy.exports(__name__, {"load": "loading", "simulate": "simulator.study"})
+__all__ = ["check", "load", "simulate", "transcribe"]
+__getattr__ = lazy.exports(
+    __name__,
+    {"check": "preview", "load": "loading", "simulate": "simulator.study", "transcribe": "transcription.transcript"},
+)

@@ -1,5 +1,7 @@
 """The one place where a recording's rows are checked, whichever reader they came from."""
 
+from pathlib import PurePath
+
 import numpy as np
 import pandas as pd
 
@@ -32,13 +34,17 @@ def check_times(tables: dict[str, pd.DataFrame], window_ms: int, reading: Readin
 def check_transcripts(recording: str, utterances: pd.DataFrame, reading: Reading) -> None:
     spoken = utterances[utterances["member"] != ""]
     if spoken.empty:
-        cause = f"no utterance in {recording} has a speaker. teamdb needs to know who spoke."
+        cause = (
+            f"none of the {len(utterances)} utterances in {recording} has a speaker. "
+            "Export the transcript with speakers, or get them from the audio with teamdb transcribe."
+        )
         reading.fault(utterances["file"].iloc[0], None, cause)
     files = spoken[["member", "file"]].drop_duplicates()
-    if len(twice := files[files["member"].duplicated(keep=False)]):
-        member = twice["member"].iloc[0]
-        first, second, *_ = twice.loc[twice["member"] == member, "file"]
-        reading.fault(second, None, f"{first} also holds what {member} said in {recording}. Keep one of the files.")
+    # Several files make one recording as one for each speaker. Two exports of one meeting would double its members.
+    stems = files.drop_duplicates("file")["file"].map(lambda file: str(PurePath(file).with_suffix("")))
+    if stems.duplicated().any() or files["member"].duplicated().any():
+        first, second, *_ = files["file"].unique()
+        reading.fault(second, None, f"{first} is also a transcript of {recording}. Keep one, or one for each speaker.")
 
 
 def check_roster(recording: str, roster: pd.DataFrame, reading: Reading) -> None:
@@ -56,7 +62,7 @@ def check_ratings(ratings: pd.DataFrame, reading: Reading) -> None:
     ratings = ratings.assign(start_ms=ratings["start_ms"].fillna(0), end_ms=ratings["end_ms"].fillna(np.inf))
     reading.fault_rows(ratings[ratings["start_ms"] == ratings["end_ms"]], "the rated span has no length.")
     latest: dict[tuple[str, str], dict] = {}
-    for row in ratings.sort_values(["start_ms", "line"]).to_dict("records"):
+    for row in ratings.sort_values("start_ms", kind="stable").to_dict("records"):
         earlier = latest.get((row["target"], row["rater"]))
         if earlier and row["start_ms"] < earlier["end_ms"]:
             fix = "Remove one of them." if row["rater"] else "If they come from two raters, add a rater column."

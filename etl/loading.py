@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.etl.study import Prepared, prepare
+from teamdb.etl.preview import report
+from teamdb.etl.study import prepare
 from teamdb.progress import Progress
 from teamdb.store import recordings
 from teamdb.store.catalog import Study, stored_studies
@@ -23,16 +24,22 @@ _LARGE = 200_000
 
 
 def load(
-    db: Database, path: str | Path, *, study: str | None = None, force: bool = False, **settings: Any
+    db: Database,
+    path: str | Path,
+    *,
+    study: str | None = None,
+    corpus: str | None = None,
+    force: bool = False,
+    **settings: Any,
 ) -> pd.DataFrame:
-    """Load a study folder or one transcript, and return one row for each recording.
+    """Load a study folder, one transcript or a public `corpus`, and return one row for each recording.
 
     Everything is checked before anything is written, and each recording goes in whole or not at all. A stored
     recording of the same name is replaced if it differs; where that would lose its ratings, its roles or what
     analysts added in Cypher, `force` must be set. Further keywords are settings, as in study.toml.
     """
     known = stored_studies(db)
-    prepared = prepare(Path(path), {"name": study, **settings}, known)
+    prepared = prepare(Path(path), {"name": study, **settings}, known, corpus)
     before = next((stored for stored in known if stored.name == prepared.study.name), None)
     stored = {row["name"]: row for row in db.read("graph/recordings", study=prepared.study.name, recordings=None)}
     changed = [graph for graph in prepared.graphs if stored.get(graph.name, {}).get("digest") != graph.digest]
@@ -41,8 +48,7 @@ def load(
         _refuse_mixed(before, prepared.study, [stored[name] for name in kept])
     if not force:
         _refuse_losses(db, prepared.study.name, [graph for graph in changed if graph.name in stored])
-    for note in prepared.reading.notes:
-        log.warning("%s", note)
+    checked = report(prepared)
 
     progress = Progress(f"Loading {prepared.study.name}", len(changed))
     large = any(len(graph.broadcast) + len(graph.identity) > _LARGE for graph in changed)
@@ -52,28 +58,13 @@ def load(
             progress.advance()
     if before != prepared.study:
         recordings.write_study(db, prepared.study)
+    if any(feature.group == "voice" for graph in prepared.graphs for feature in graph.features) or (changed and before):
+        recordings.write_behaviors(db, prepared.study)
     if kept and Path(path).is_dir():
         log.info("%d stored recordings are not in this folder, and stay. teamdb remove deletes them.", len(kept))
     status = {graph.name: "replaced" if graph.name in stored else "added" for graph in changed}
-    table = summary(prepared)
+    table = checked.recordings
     return table.assign(status=[status.get(name, "unchanged") for name in table["recording"]])
-
-
-def summary(prepared: Prepared) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "study": prepared.study.name,
-            "recording": graph.name,
-            "members": len(graph.members),
-            "utterances": len(graph.utterances),
-            "states": len(graph.states),
-            "ratings": len(graph.ratings),
-            "duration_s": graph.properties["duration_s"],
-            "unattributed_s": graph.properties["unattributed_s"],
-            "simulated": prepared.study.simulated,
-        }
-        for graph in prepared.graphs
-    )
 
 
 def _refuse_mixed(before: Study, after: Study, kept: list[dict[str, Any]]) -> None:

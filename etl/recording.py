@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from teamdb.etl import checks
-from teamdb.etl.features import Measured, Spans
-from teamdb.etl.features.measures import measures
+from teamdb.etl import checks, measuring
+from teamdb.etl.features import Spans
+from teamdb.etl.features.behavior import behavior
 from teamdb.etl.features.timing import timing
 from teamdb.etl.presence import presence
 from teamdb.etl.readers.utterances import PREFIX
@@ -20,8 +20,10 @@ from teamdb.store.recordings import Properties, RecordingGraph
 _UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
 
 
-def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Reading) -> RecordingGraph | None:
-    """None if the recording has a fault, which `reading` then holds."""
+def build(
+    name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Reading, *, extract: bool = False
+) -> RecordingGraph | None:
+    """None if the recording has a fault, which `reading` then holds. `extract` adds voice and text features."""
     everything = tables["utterances"].sort_values(["start_ms", "end_ms", "member"], kind="stable")
     utterances, file = everything[everything["member"] != ""], everything["file"].iloc[0]
     members = _members(utterances, tables.get("members"))
@@ -37,10 +39,15 @@ def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Rea
     heard = int(((speaking & present).sum(1) * (present.sum(1) - 1)).sum())
     if not checks.within_limit(name, file, reading, states=int(present.sum()), edges=heard + int(present.sum())):
         return None
-    if "features" in tables:
-        measured |= measures(tables["features"], grid, roster)
+    if extract:
+        slow, utterances = measuring.extracted(name, tables, utterances, grid, roster, study)
+        measured |= slow
+    measured |= measuring.from_sheets(tables, grid, roster)
     for feature in [feature for feature in measured if feature.group == "voice"]:
-        measured[feature] = np.where(speaking, measured[feature], np.nan)
+        measured[feature] = np.where(speaking & present, measured[feature], np.nan)
+    properties_of_states = {feature.name: values for feature, values in sorted(measured.items())}
+    if (classes := behavior(measured, speaking, members)) is not None:
+        properties_of_states["behavior"] = classes
 
     unattributed = everything[everything["member"] == ""]
     unattributed_s = float((unattributed["end_ms"] - unattributed["start_ms"]).sum()) / 1000
@@ -58,7 +65,7 @@ def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Rea
         "unattributed_s": unattributed_s,
         "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
     }
-    features = sorted(measured)
+    features = sorted(feature for feature, values in measured.items() if pd.notna(values[present]).any())
     if any("role" in member for member in members):
         features.append(Feature("role", "role", "category"))
     if any(member["leader"] for member in members):
@@ -68,7 +75,7 @@ def build(name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Rea
         _filled(properties),
         features,
         members,
-        _states(members, present, measured, grid),
+        _states(members, present, properties_of_states, grid),
         *edges(present, speaking),
         _utterances(utterances),
         _ratings(tables.get("ratings"), duration_ms),
@@ -104,14 +111,16 @@ def _members(utterances: pd.DataFrame, stays: pd.DataFrame | None) -> list[Prope
     return [members[name] for name in sorted(members)]
 
 
-def _states(members: list[Properties], present: np.ndarray, measured: Measured, grid: Windows) -> list[Properties]:
+def _states(
+    members: list[Properties], present: np.ndarray, measured: dict[str, np.ndarray], grid: Windows
+) -> list[Properties]:
     t, slot = np.nonzero(present)
     columns = {
         "member": [members[at]["name"] for at in slot.tolist()],
         "role": [members[at].get("role") for at in slot.tolist()],
         "t": t.tolist(),
         "start_s": (t * grid.window_ms / 1000).tolist(),
-        **{feature.name: values[present].tolist() for feature, values in sorted(measured.items())},
+        **{name: values[present].tolist() for name, values in measured.items()},
     }
     return _rows(columns)
 

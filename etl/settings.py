@@ -48,6 +48,11 @@ class Settings(_Table):
     encoding: str | None = None
     clock: Literal["elapsed", "wall"] | None = None
     columns: dict[str, str] = {}
+    speakers: list[str] = []
+    voice: bool | None = None
+    egemaps: bool | None = None
+    emobase: bool | None = None
+    text: bool | str | None = None
     targets: dict[str, TargetSettings] = {}
 
     @field_validator("encoding")

@@ -1,18 +1,24 @@
 """A study as tables, between reading and building. A folder and every corpus are read into this one form."""
 
+import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-COMMON = ("recording", "start_ms", "end_ms", "clock", "file", "line")
+
+def table(rows: list[dict[str, Any]], file: str) -> pd.DataFrame:
+    """A table of rows that were not read from a sheet. Times that a row does not give are blank."""
+    blank = {"recording": "", "start_ms": math.nan, "end_ms": math.nan, "clock": False, "file": file, "line": None}
+    return pd.DataFrame([blank | row for row in rows])
 
 
 @dataclass
 class Source:
-    """Each table has the `COMMON` columns, and is absent if it has no rows.
+    """Each table has `recording`, `start_ms`, `end_ms`, `clock`, `file` and `line`, and is absent if it has no rows.
 
-    The tables are `utterances`, `members`, `spans`, `ratings` and `features`; the modules that read them describe
-    their further columns.
+    The tables are `utterances`, `members`, `spans`, `ratings`, `features`, `positions`, `actions` and `audio`. The
+    modules that read them describe their further columns.
     """
 
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -25,7 +31,7 @@ class Source:
     def by_recording(self) -> dict[str, dict[str, pd.DataFrame]]:
         """For each recording, in order of name, its rows of each table."""
         recordings: dict[str, dict[str, pd.DataFrame]] = {}
-        for kind, table in self.tables.items():
-            for name, rows in table.groupby("recording", sort=False):
+        for kind, whole in self.tables.items():
+            for name, rows in whole.groupby("recording", sort=False):
                 recordings.setdefault(str(name), {})[kind] = rows
         return {name: recordings[name] for name in sorted(recordings) if "utterances" in recordings[name]}

@@ -1,5 +1,6 @@
 """From a path to a checked study, ready to be written. Nothing here touches the database."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +10,21 @@ from typing import Any
 import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.etl import checks, clocks, names
+from teamdb.etl import checks, clocks, measuring, names
+from teamdb.etl.audio import files
+from teamdb.etl.corpora import read_corpus
+from teamdb.etl.features.text import DEFAULT_MODEL
 from teamdb.etl.folder import entry, read_source
 from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
-from teamdb.etl.settings import TargetSettings, read_settings
+from teamdb.etl.settings import Settings, TargetSettings, read_settings
 from teamdb.etl.sheets.headers import ALIASES
 from teamdb.etl.source import Source
 from teamdb.store.catalog import Study
 from teamdb.store.recordings import RecordingGraph
 from teamdb.targets import Target
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,23 +34,32 @@ class Prepared:
     reading: Reading
 
 
-def prepare(path: Path, options: dict[str, Any], stored: Sequence[Study] = ()) -> Prepared:
-    """Read and check everything under `path`. Raises one `InputError` with all the faults."""
+def prepare(
+    path: Path,
+    options: dict[str, Any],
+    stored: Sequence[Study] = (),
+    corpus: str | None = None,
+    *,
+    extract: bool = True,
+) -> Prepared:
+    """Read and check everything under `path`. Raises one `InputError` with all the faults.
+
+    Voice and text features, which are slow, are extracted only once everything is known to be sound.
+    """
     if not path.exists():
         raise TeamdbError(f"There is no file or folder {path}.")
     path = path.absolute() if path.name not in ("", "..") else path.resolve()
+    corpus = corpus and corpus.lower().replace("mmor", "mm-or")
     settings = read_settings(entry(path, "study.toml") if path.is_dir() else None, options)
     reading = Reading(path if path.is_dir() else path.parent, settings)
     for field in settings.columns.keys() - ALIASES.keys():
         reading.fault("study.toml", None, f"columns.{field} is not a column of teamdb's. {nearest(field, ALIASES)}")
-    name = settings.name or (path.name if path.is_dir() else path.stem)
+    name = settings.name or corpus or (path.name if path.is_dir() else path.stem)
     base = next((study for study in stored if study.name == name), Study(name))
     declared = set(settings.targets)
-    for target in base.targets.values():
-        if target.scale and target.name not in declared:
-            settings.targets[target.name] = TargetSettings(scale=target.scale, better=target.better)
+    extraction = _inherit(settings, base)
 
-    source = read_source(path, reading)
+    source = read_corpus(corpus, path, reading) if corpus else read_source(path, reading)
     if "utterances" not in source.tables:
         reading.finish()
     names.match_recordings(source, reading, [problem.file for problem in reading.problems])
@@ -54,14 +69,36 @@ def prepare(path: Path, options: dict[str, Any], stored: Sequence[Study] = ()) -
         settings.segment_windows or base.segment_windows,
         base.simulated if settings.simulated is None else settings.simulated,
         {**base.targets, **_targets(source, reading, base, declared)},
+        extraction,
     )
+    recordings = source.by_recording()
     graphs = [
-        build(recording, tables, study, reading)
-        for recording, tables in source.by_recording().items()
-        if _check(recording, tables, study, reading)
+        build(own, tables, study, reading) for own, tables in recordings.items() if _check(own, tables, study, reading)
     ]
+    measuring.check_sources(recordings, study, reading)
     reading.finish()
+    if extract and extraction:
+        graphs = []
+        for number, (own, tables) in enumerate(recordings.items(), 1):
+            log.info("Extracting features: %s (%d of %d)", own, number, len(recordings))
+            graphs.append(build(own, tables, study, Reading(reading.root), extract=True))
     return Prepared(study, [graph for graph in graphs if graph], reading)
+
+
+def _inherit(settings: Settings, base: Study) -> dict[str, Any]:
+    """Fill the settings in from the stored study, and return those that switch extraction on."""
+    for target in base.targets.values():
+        if target.scale and target.name not in settings.targets:
+            settings.targets[target.name] = TargetSettings(scale=target.scale, better=target.better)
+    if settings.egemaps:
+        settings.voice = True
+    if settings.text is True:
+        settings.text = base.extraction.get("text") or DEFAULT_MODEL
+    for name in ("voice", "egemaps", "emobase", "text"):
+        if getattr(settings, name) is None:
+            setattr(settings, name, base.extraction.get(name))
+    switches = {"voice": settings.voice, "egemaps": settings.voice and settings.egemaps}
+    return {name: on for name, on in {**switches, "emobase": settings.emobase, "text": settings.text}.items() if on}
 
 
 def _check(recording: str, tables: dict[str, pd.DataFrame], study: Study, reading: Reading) -> bool:
@@ -69,6 +106,8 @@ def _check(recording: str, tables: dict[str, pd.DataFrame], study: Study, readin
     faults = len(reading.problems)
     names.match_members(recording, tables, reading)
     clocks.anchor(recording, tables, reading)
+    if "audio" in tables:
+        files.align(recording, tables, reading)
     checks.check_times(tables, round(study.window_s * 1000), reading)
     checks.check_transcripts(recording, tables["utterances"], reading)
     if "members" in tables:

@@ -56,3 +56,19 @@ class Windows:
         """[window, member]: whether one of the member's spans touches the window."""
         rows, t, _ = self.pieces(start_ms, end_ms)
         return self.total(t, slot[rows], members) > 0
+
+
+def without(
+    spans: tuple[np.ndarray, np.ndarray], holes: tuple[np.ndarray, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """What is left of merged spans outside merged holes.
+
+    >>> [side.tolist() for side in without((np.array([0]), np.array([9])), (np.array([2, 7]), np.array([4, 12])))]
+    [[0, 4], [2, 7]]
+    """
+    edges = np.unique(np.concatenate([*spans, *holes]))
+    inside, covered = (
+        np.searchsorted(start, edges[:-1], "right") > np.searchsorted(end, edges[:-1], "right")
+        for start, end in (spans, holes)
+    )
+    return merged(edges[:-1][inside & ~covered], edges[1:][inside & ~covered])

@@ -11,14 +11,15 @@ class TeamdbError(Exception):
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault in one input file."""
+    """One fault in one input file. Where a format is not read by lines, `line` names the entry, as in "segment 3"."""
 
     file: str
-    line: int | None
+    line: int | str | None
     cause: str
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
+        place = f"line {self.line}" if isinstance(self.line, int) else self.line
+        return f"{self.file}, {place}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
 
 
 class InputError(TeamdbError):
@@ -27,7 +28,9 @@ class InputError(TeamdbError):
     SHOWN_PER_FILE = 25
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = sorted(dict.fromkeys(problems), key=lambda problem: (problem.file, problem.line or 0))
+        self.problems = sorted(
+            dict.fromkeys(problems), key=lambda p: (p.file, p.line if isinstance(p.line, int) else 0)
+        )
         by_file: dict[str, list[Problem]] = {}
         for problem in self.problems:
             by_file.setdefault(problem.file, []).append(problem)

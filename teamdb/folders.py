@@ -1,5 +1,6 @@
 """Where teamdb keeps its own files."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -14,3 +15,8 @@ def home() -> Path:
 def cache() -> Path:
     """The folder of downloads, which all homes share."""
     return Path(os.environ.get("TEAMDB_CACHE") or platformdirs.user_cache_dir("teamdb")).expanduser().resolve()
+
+
+def derived(study: str, recording: str) -> Path:
+    """The folder of features that were extracted from one recording and are slow to extract again."""
+    return home() / "features" / hashlib.sha256(repr((study, recording)).encode()).hexdigest()[:24]

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def trained(db, tmp_path_factory):
 @pytest.fixture
 def folder(tmp_path, request):
     """An empty study folder whose name, and so the study's, is the test's own."""
-    path = tmp_path / f"{request.node.originalname}-{tmp_path.name[-6:]}"
+    path = tmp_path / f"study-{zlib.crc32(request.node.nodeid.encode()):x}"
     path.mkdir()
     return path
 

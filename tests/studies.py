@@ -1,5 +1,6 @@
 """Small studies for tests."""
 
+import importlib.util
 import os
 import textwrap
 
@@ -18,6 +19,11 @@ TALK = "speaker,start,end,text\nAna,0,4,Scalpel please\nBo,3.5,6,Here\nAna,20,31
 def require(condition, reason):
     if not condition:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def extra(module):
+    require(importlib.util.find_spec(module), f"{module} is not installed; run the tests with --all-extras")
+    return importlib.import_module(module)
 
 
 def write(folder, files):

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from teamdb.etl.audio.egemaps import is_voice
 from teamdb.etl.features import Measured, Spans
+from teamdb.etl.features.motion import MOTION
 from teamdb.etl.sheets.measures import PREFIX
 from teamdb.etl.windows import Windows
-from teamdb.features import VOICE, Feature
+from teamdb.features import Feature
 
 
 def measures(table: pd.DataFrame, grid: Windows, roster: list[str]) -> Measured:
@@ -25,7 +27,9 @@ def measures(table: pd.DataFrame, grid: Windows, roster: list[str]) -> Measured:
             with np.errstate(invalid="ignore"):
                 mean = grid.total(*where, values[known] * weight[known]) / grid.total(*where, weight[known])
             # Rounding away the last bits gives a lone row's value back exactly.
-            measured[Feature("voice" if name in VOICE else "other", name)] = _significant(mean)
+            measured[Feature("voice" if is_voice(name) else "motion" if name in MOTION else "other", name)] = (
+                _significant(mean)
+            )
         else:
             pieces = pd.DataFrame({"t": t, "slot": slot, "value": values, "weight": weight})[known]
             lasted = pieces.astype({"value": str}).groupby(["t", "slot", "value"], as_index=False).sum()

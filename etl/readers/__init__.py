@@ -11,7 +11,13 @@ from teamdb.etl.sheets import grid
 
 _MODULES = {
     **dict.fromkeys(grid.SUFFIXES, "table"),
+    **dict.fromkeys((".txt", ".log"), "chat"),
+    **dict.fromkeys((".vtt", ".srt"), "captions"),
     ".rttm": "rttm",
+    ".stm": "stm",
+    ".json": "recognizer",
+    ".eaf": "elan",
+    ".textgrid": "textgrid",
 }
 SUFFIXES = tuple(_MODULES)
 

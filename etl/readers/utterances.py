@@ -19,7 +19,7 @@ class Utterance:
     start_s: float
     end_s: float
     text: str = ""
-    line: int | None = None
+    line: int | str | None = None
     recording: str = ""
     addressee: str = ""
     clock: bool = False
@@ -39,7 +39,7 @@ def utterance_table(file: str, utterances: Iterable[Utterance]) -> pd.DataFrame:
             "text": pd.Series([row.text.strip() for row in rows], dtype=str),
             "addressee": pd.Series([row.addressee.strip() for row in rows], dtype=str),
             "file": file,
-            "line": np.array([row.line or 0 for row in rows], dtype=np.int64),
+            "line": pd.Series([row.line for row in rows], dtype=object),
             **{PREFIX + name: [row.extras.get(name) or None for row in rows] for name in extras},
         }
     )

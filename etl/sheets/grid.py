@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -87,11 +87,21 @@ def _worksheets(path: Path, reading: Reading) -> Iterator[Grid]:
         with CalamineWorkbook.from_path(path) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.visible == SheetVisibleEnum.Visible:
-                    values = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                    values = _values(workbook, sheet.name, can_merge=path.suffix.lower() != ".ods")
                     rows = ((line, [_as_text(value) for value in row]) for line, row in enumerate(values, 1))
                     yield Grid([row for row in rows if any(row[1])], title=sheet.name)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise reading.unreadable(path, f"this is not a readable workbook ({error}).") from None
+
+
+def _values(workbook: CalamineWorkbook, name: str, *, can_merge: bool) -> list[list[Any]]:
+    """A cell that is merged down several rows holds its value for each of them."""
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=can_merge)
+    values = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in values[top + 1 : bottom + 1]:
+            row[left : left + 1] = values[top][left : left + 1]
+    return values
 
 
 def _as_text(value: object) -> str:

@@ -31,7 +31,7 @@ ALIASES = {
         "object": "object tool instrument",
     }.items()
 }
-_TIMES = ("start", "end", "duration", "time", "joined", "left")
+TIMES = ("start", "end", "duration", "time", "joined", "left")
 _UNIT_S = {
     suffix: unit_s
     for unit_s, suffixes in {
@@ -74,10 +74,10 @@ def recognize(headers: list[str], fields: tuple[str, ...], renamed: dict[str, st
             aliases = ([snake_case(mine)] if mine else []) if own else ALIASES[field]
             taken = {column.index for column in found.values()}
             matches = (
-                Column(index, headers[index], _unit_s(name) if field in _TIMES else 1.0)
+                Column(index, headers[index], _unit_s(name) if field in TIMES else 1.0)
                 for alias in aliases
                 for index, name in enumerate(names)
-                if index not in taken and (name == alias or (field in _TIMES and _is_with_unit(name, alias)))
+                if index not in taken and (name == alias or (field in TIMES and _is_with_unit(name, alias)))
             )
             if field not in found and (column := next(matches, None)):
                 found[field] = column

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from teamdb.etl.audio.egemaps import property_name
 from teamdb.etl.features.timing import TIMING
 from teamdb.etl.reading import Reading
 from teamdb.etl.sheets.sheet import read_sheets
@@ -11,13 +12,7 @@ from teamdb.etl.sheets.sheet import read_sheets
 # A measure's column in the table is its name behind this, which keeps it apart from the table's own columns.
 PREFIX = "measure:"
 
-_RESERVED = {"study", "role", "leader", "t", "start_s", "behavior", "teamdb_key", "text_embedding", *TIMING}
-_OPENSMILE = {
-    "loudness_sma3_amean": "loudness",
-    "hnrdbacf_sma3nz_amean": "hnr",
-    "alpharatiov_sma3nz_amean": "alpha_ratio",
-    "alpharatio": "alpha_ratio",
-}
+_RESERVED = {"study", "role", "leader", "t", "start_s", "behavior", "teamdb_key", "text_embedding", "actions", *TIMING}
 
 
 def read_measures(path: Path, reading: Reading) -> list[pd.DataFrame]:
@@ -26,7 +21,7 @@ def read_measures(path: Path, reading: Reading) -> list[pd.DataFrame]:
     for sheet in read_sheets(path, reading, fields, [("member",), ("start",), ("end",)]):
         measures = {}
         for column in sheet.others():
-            name = _OPENSMILE.get(column.name, column.name)
+            name = property_name(column.header)
             if name in _RESERVED:
                 cause = f"teamdb computes a property named {name} itself. Rename the column {column.header}."
                 reading.fault(sheet.file, sheet.header_line, cause)

@@ -14,9 +14,7 @@ def read_members(path: Path, reading: Reading) -> list[pd.DataFrame]:
     """One row for each stay. A blank `joined` is the recording's start, and a blank `left` is its end."""
     tables = []
     for sheet in read_sheets(path, reading, _FIELDS, [("member",)]):
-        for column in sheet.others():
-            sheet.use(column, "ignored")
-            reading.notes.append(f"{sheet.file}: the column {column.header} is not used.")
+        sheet.ignore_others()
         described = {field: sheet.cells(field) for field in ("role", "team", "person")}
         table = sheet.table("joined", "left")
         tables.append(table.assign(member=sheet.required("member"), leader=sheet.truths("leader"), **described))

@@ -13,7 +13,7 @@ from teamdb.errors import nearest
 from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
 from teamdb.etl.sheets.grid import HEADER_ROWS, Grid, read_grids
-from teamdb.etl.sheets.headers import Column, recognize, snake_case
+from teamdb.etl.sheets.headers import TIMES, Column, recognize, snake_case
 
 # The usual codes for "not measured" in statistics packages.
 _MISSING_CODES = (-9999, -999, -99, -98, -88, -77, -66, -9, 77, 88, 98, 99, 999, 9999)
@@ -59,6 +59,11 @@ class Sheet:
         taken = {column.index for column in self.fields.values()}
         columns = (Column(index, header) for index, header in enumerate(self._headers) if index not in taken)
         return [column for column in columns if column.name and not column.name.startswith("unnamed_")]
+
+    def ignore_others(self) -> None:
+        for column in self.others():
+            self.use(column, "ignored")
+            self.reading.notes.append(f"{self.file}: the column {column.header} is not used.")
 
     def cells(self, column: Column | str) -> list[str]:
         """A column's text. A field that the sheet lacks is all blank."""
@@ -123,13 +128,11 @@ class Sheet:
             return np.full(len(self.lines), np.nan)
         column = self.fields[field]
         texts = self.cells(column)
-        dated = list(dict.fromkeys(text for text in texts if ":" in text and cells.is_date(text)))
-        instants = dict(zip(dated, cells.instants(dated), strict=True))
 
         def parse(cell: str) -> float:
-            if np.isnan(instants.get(cell, 0)):
+            if np.isnan(self._instants.get(cell, 0)):
                 raise ValueError("is not a date and time that can be read. Write it as 2024-03-01 14:05:30")
-            return instants[cell] if cell in instants else cells.seconds(cell, self._mark, column.unit_s)
+            return self._instants[cell] if cell in self._instants else cells.seconds(cell, self._mark, column.unit_s)
 
         values = self._parsed(column, parse, column.unit_s)
         for row in np.flatnonzero(np.isnan(values)) if required else ():
@@ -149,6 +152,13 @@ class Sheet:
         ]
         columns = {"recording": self.required("recording"), "start_ms": start_ms, "end_ms": end_ms}
         return pd.DataFrame({**columns, "clock": np.array(clock, dtype=bool), "file": self.file, "line": self.lines})
+
+    @cached_property
+    def _instants(self) -> dict[str, float]:
+        """The date-times of all the time columns, read together so that day and month are in one order."""
+        in_row_order = chain.from_iterable(zip(*map(self.cells, TIMES), strict=True))
+        dated = list(dict.fromkeys(filter(cells.is_date, in_row_order)))
+        return dict(zip(dated, cells.instants(dated), strict=True))
 
     @cached_property
     def _missing(self) -> frozenset[str]:

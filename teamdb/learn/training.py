@@ -129,7 +129,7 @@ def _store(db: Database, study: Study, lines: list[Timeline], result: _Result, f
                 task.target, line.recording, graphs.segments, own, errors, study.segment_windows
             )
 
-    everywhere = set.intersection(*({f.name for f in line.recording.features} for line in by_name.values()))
+    everywhere = set.intersection(*(set(line.recording.features) for line in by_name.values()))
     properties = {
         **asdict(result.recipe),
         **figures,
@@ -139,7 +139,7 @@ def _store(db: Database, study: Study, lines: list[Timeline], result: _Result, f
         "segment_windows": study.segment_windows,
         "held_out": json.dumps([fold.held_out for fold in trained.folds]),
         "features": sorted({feature.group for feature in trained.ensembles[-1].encoder.features}),
-        "needs": sorted(everywhere - {"leader"}),
+        "needs": sorted({feature.name for feature in everywhere} - {"leader"}),
     }
     digests = {name: line.recording.digest for name, line in by_name.items()}
     repository = prefixes.repository(key, len(folds) - 1, trained.ensembles[-1], task.graphs, study.window_s)

@@ -49,11 +49,11 @@ def read_fold(db: Database, model: Model, index: int) -> StoredFold:
 def fold_that_scores(db: Database, model: Model, recording: Recording) -> StoredFold:
     """The fold that never saw the recording's team. A recording that is unlike all that it learned from is refused."""
     fold = read_fold(db, model, model.fold_for(recording))
-    held = {feature.name for feature in recording.features}
-    lacking = [f for f in fold.ensemble.encoder.features if f.name in model.node["needs"] and f.name not in held]
+    needed = (feature for feature in fold.ensemble.encoder.features if feature.name in model.node["needs"])
+    lacking = [feature for feature in needed if feature not in recording.features]
     if lacking:
         groups = {feature.group for feature in lacking}
-        names = ", ".join(feature.name for feature in lacking[:5])
+        names = ", ".join(feature.source or feature.name for feature in lacking[:5])
         raise TeamdbError(
             f"The model learned from {' and '.join(sorted(groups))} features ({names}), which {recording.name} lacks.\n"
             "Load them for it, or train a model without them by naming the other groups with --features."

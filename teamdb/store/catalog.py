@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import shutil
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
+from teamdb import folders
 from teamdb.errors import TeamdbError, nearest
 from teamdb.targets import Target
 
@@ -17,21 +19,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Study:
-    """A study's settings as they are stored."""
+    """A study's settings as they are stored. `extraction` holds those that switch voice and text features on."""
 
     name: str
     window_s: float = 15
     segment_windows: int = 24
     simulated: bool = False
     targets: dict[str, Target] = field(default_factory=dict)
+    extraction: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_node(cls, node: dict[str, Any]) -> Self:
         targets = {fields["name"]: Target.from_json(fields) for fields in json.loads(node["targets"])}
-        return cls(node["name"], node["window_s"], node["segment_windows"], node["simulated"], targets)
+        settings = (node[name] for name in ("name", "window_s", "segment_windows", "simulated"))
+        return cls(*settings, targets=targets, extraction=json.loads(node["extraction"]))  # type: ignore[misc]
 
     def to_node(self) -> dict[str, Any]:
-        return {**asdict(self), "targets": json.dumps([asdict(target) for target in self.targets.values()])}
+        targets = json.dumps([asdict(target) for target in self.targets.values()])
+        return {**asdict(self), "targets": targets, "extraction": json.dumps(self.extraction)}
 
     def target(self, name: str) -> Target:
         for target in self.targets.values():
@@ -94,7 +99,7 @@ def studies(db: Database) -> pd.DataFrame:
 
 
 def remove(db: Database, study: str | None = None, recording: str | None = None) -> list[str]:
-    """Delete a recording, or without one a whole study, and every model that learned from it.
+    """Delete a recording, or without one a whole study, its cached features and every model that learned from it.
 
     Returns the names of the recordings that went. Each goes in one transaction, so a cut-off run can be repeated.
     """
@@ -111,5 +116,7 @@ def remove(db: Database, study: str | None = None, recording: str | None = None)
 
     for name in names:
         db.write(lambda transaction, name=name: drop(transaction, name))  # type: ignore[misc]
+        shutil.rmtree(folders.derived(study, name), ignore_errors=True)
+    db.write(lambda transaction: transaction.run("load/write-behaviors", study=study))
     db.write(lambda transaction: transaction.run("load/delete-empty-study", study=study))
     return names

@@ -97,3 +97,7 @@ def write(db: Database, study: Study, graph: RecordingGraph) -> None:
 
 def write_study(db: Database, study: Study) -> None:
     db.write(lambda tx: tx.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[]))
+
+
+def write_behaviors(db: Database, study: Study) -> None:
+    db.write(lambda transaction: transaction.run("load/write-behaviors", study=study.name))

@@ -121,7 +121,7 @@ def test_all_faults_are_listed_at_once_with_file_and_line(folder):
         ({"a.csv": "speaker,start,end,text\nA,1,2,yes, now"}, "line 2: the row has more cells"),
         ({"a.csv": 'speaker,start,end,text\nA,1,2,"so\nB,2,3,no'}, "line 2: a quotation mark opens here"),
         ({"a.xlsx": "not a workbook"}, "a.xlsx: this is not a readable workbook"),
-        ({"a.csv": TALK, "a.tsv": TALK}, "a.tsv: a.csv also holds what Ana said"),
+        ({"a.csv": TALK, "a.tsv": TALK}, "a.tsv: a.csv is also a transcript of a"),
         ({"a.csv": "speaker,start,end\n" + "".join(f"s{n},0,1\n" for n in range(201))}, "has 201 members"),
         ({"a.csv": TALK, "members.csv": "member\nAnna\nBo"}, "line 2: Anna never speaks in a"),
         ({"a.csv": TALK, "members.csv": "member,left\nAna,10"}, "a.csv, line 4: Ana speaks at 20 s"),

@@ -1,0 +1,57 @@
+"""Running openSMILE on many clips of one file, on all cores."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from teamdb.etl.audio.decoding import Clip, describe, samples
+from teamdb.extras import require
+from teamdb.progress import Progress
+
+EGEMAPS, EMOBASE = "eGeMAPSv02", "emobase"
+
+# openSMILE's longest frame is 60 ms, and its statistics need a few frames.
+SHORTEST_MS = 100
+
+
+def version() -> str:
+    return require("opensmile", "voice").__version__
+
+
+def feature_names(feature_set: str) -> list[str]:
+    return _extractor(feature_set).feature_names
+
+
+def measure(path: Path, feature_set: str, clips: Sequence[Clip]) -> list[np.ndarray]:
+    """Each clip's features, at the file's own sample rate. They are NaN for a clip that is too short or all silence."""
+    from joblib import Parallel, delayed
+
+    rate, order = describe(path)[1], sorted(range(len(clips)), key=clips.__getitem__)
+    progress = Progress(f"Measuring {path.name}", len(clips))
+    signals = samples(path, rate, (clips[at] for at in order))
+    # openSMILE works outside the interpreter's lock, and joblib takes only a few clips ahead.
+    results = Parallel(n_jobs=-1, prefer="threads", return_as="generator", batch_size=1)(
+        delayed(_functionals)(feature_set, signal, rate) for signal in signals
+    )
+    measured = {}
+    for at, result in zip(order, results, strict=True):
+        measured[at] = result
+        progress.advance()
+    return [measured[at] for at in range(len(clips))]
+
+
+def _functionals(feature_set: str, signal: np.ndarray, rate: int) -> np.ndarray:
+    extractor = _extractor(feature_set)
+    if len(signal) * 1000 < SHORTEST_MS * rate or not signal.any():
+        return np.full(len(extractor.feature_names), np.nan, np.float32)
+    # openSMILE takes 16-bit samples, and a float at or past full scale would wrap around.
+    return np.asarray(extractor(np.clip(signal, -1, 32767 / 32768), rate), np.float32).ravel()
+
+
+@cache
+def _extractor(feature_set: str) -> Any:
+    opensmile = require("opensmile", "voice")
+    return opensmile.Smile(opensmile.FeatureSet[feature_set], opensmile.FeatureLevel.Functionals)

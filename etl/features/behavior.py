@@ -1,0 +1,35 @@
+"""Behavior classes, from loudness, harmonics-to-noise ratio and alpha ratio."""
+
+import numpy as np
+
+from teamdb.behaviors import CLASSES, SILENT
+from teamdb.etl.features import Measured
+from teamdb.features import VOICE, Feature
+from teamdb.store.recordings import Properties
+
+# With fewer measured windows than this, a member's own median says too little, and the recording's is used.
+_OWN_MEDIAN_FROM = 4
+
+
+def behavior(measured: Measured, speaking: np.ndarray, members: list[Properties]) -> np.ndarray | None:
+    """[window, member]: each state's class, or None where someone spoke unmeasured. Members get their thresholds.
+
+    A value is high if it is above that member's median in the recording, which takes out differences between voices
+    and microphones. The median looks ahead, so the classes are for people to read and are not a model's features.
+    """
+    if not all(Feature("voice", name) in measured for name in VOICE):
+        return None
+    voice = np.stack([measured[Feature("voice", name)] for name in VOICE], -1)
+    known = ~np.isnan(voice).any(-1)
+    if not known.any():
+        return None
+    classes = np.where(speaking, None, SILENT)  # type: ignore[call-overload]
+    for slot, member in enumerate(members):
+        own = voice[known[:, slot], slot]
+        if len(own):
+            is_own = len(own) >= _OWN_MEDIAN_FROM
+            thresholds = np.median(own if is_own else voice[known], axis=0)
+            member["thresholds_from"] = "member" if is_own else "recording"
+            member |= {f"{name}_threshold": value for name, value in zip(VOICE, thresholds.tolist(), strict=True)}
+            classes[known[:, slot], slot] = [CLASSES[code] for code in (own > thresholds) @ [4, 2, 1]]
+    return classes

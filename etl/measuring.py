@@ -1,0 +1,62 @@
+"""Every feature of one recording's states, from whichever tables and audio it has."""
+
+import pandas as pd
+
+from teamdb import folders
+from teamdb.etl.features import Measured, Spans, text, voice
+from teamdb.etl.features.actions import actions
+from teamdb.etl.features.measures import measures
+from teamdb.etl.features.motion import motion
+from teamdb.etl.readers.utterances import PREFIX
+from teamdb.etl.reading import Reading
+from teamdb.etl.windows import Windows
+from teamdb.store.catalog import Study
+
+
+def from_sheets(tables: dict[str, pd.DataFrame], grid: Windows, roster: list[str]) -> Measured:
+    measured: Measured = {}
+    for kind, measure in {"positions": motion, "actions": actions, "features": measures}.items():
+        if kind in tables:
+            measured |= measure(tables[kind], grid, roster)
+    return measured
+
+
+def extracted(
+    name: str, tables: dict[str, pd.DataFrame], utterances: pd.DataFrame, grid: Windows, roster: list[str], study: Study
+) -> tuple[Measured, pd.DataFrame]:
+    """The voice and text features that the study asks for, and the attributed `utterances` with theirs."""
+    asked, cache, speech = study.extraction, folders.derived(study.name, name), Spans.of(utterances, roster)
+    measured: Measured = {}
+    microphones = _microphones(tables["audio"], roster) if "audio" in tables else []
+    if microphones and asked.get("voice"):
+        everyone = Spans.of(tables["utterances"], roster)
+        measured |= voice.voice(microphones, everyone, grid, len(roster), cache, all_88=bool(asked.get("egemaps")))
+    if microphones and asked.get("emobase"):
+        vectors = pd.Series(voice.emobase(microphones, speech, cache), utterances.index, dtype=object)
+        utterances = utterances.assign(**{PREFIX + "emobase": vectors})
+    if asked.get("text"):
+        measured |= text.text(speech, utterances["text"].tolist(), grid, len(roster), asked["text"], cache)
+    return measured, utterances
+
+
+def check_sources(recordings: dict[str, dict[str, pd.DataFrame]], study: Study, reading: Reading) -> None:
+    """Say what the study asks for and has no source for, and what it has and does not ask for."""
+    silent = [name for name, tables in recordings.items() if "audio" not in tables]
+    wordless = [name for name, tables in recordings.items() if not tables["utterances"]["text"].any()]
+    wants_voice = study.extraction.get("voice") or study.extraction.get("emobase")
+    for wanted, lacking, what in ((wants_voice, silent, "audio"), (study.extraction.get("text"), wordless, "text")):
+        if wanted and lacking:
+            names = ", ".join(lacking[:5]) + (f" and {len(lacking) - 5} more" if len(lacking) > 5 else "")
+            reading.notes.append(f"There is no {what} for {names}, so no features are extracted from it there.")
+    if not wants_voice and len(silent) < len(recordings):
+        reading.notes.append("The audio is not measured. For voice features, add --voice.")
+
+
+def _microphones(audio: pd.DataFrame, roster: list[str]) -> list[voice.Microphone]:
+    """A member's own track comes before the shared microphone."""
+    without_track = [slot for slot, name in enumerate(roster) if name not in set(audio["member"])]
+    microphones = []
+    for row in audio.to_dict("records"):
+        slots = [roster.index(row["member"])] if row["member"] else without_track
+        microphones.append(voice.Microphone(row["path"], slots, not row["member"], row["origin_ms"]))
+    return microphones

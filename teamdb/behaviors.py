@@ -1,0 +1,26 @@
+"""The papers' behavior classes. Three acoustic thresholds do not show a feeling, so pages say what was measured."""
+
+SILENT = "Silent"
+
+# In the order of loudness, harmonics-to-noise ratio and alpha ratio as binary digits, with 1 for high.
+CLASSES = (
+    "Withdrawn/Disengaged",
+    "Restrained Conflict",
+    "Calm-Cooperative",
+    "Quiet Authority",
+    "Agitated/Over-aroused",
+    "Dominant-Aggressive",
+    "Engaged-Cooperative",
+    "Calm Leader",
+)
+
+
+def as_measured(name: str) -> str:
+    """
+    >>> as_measured("Dominant-Aggressive"), as_measured("Silent")
+    ('louder, rougher, brighter', 'silent')
+    """
+    if name not in CLASSES:
+        return name.lower()
+    sides = (("quieter", "louder"), ("rougher", "clearer"), ("darker", "brighter"))
+    return ", ".join(side[int(digit)] for side, digit in zip(sides, f"{CLASSES.index(name):03b}", strict=True))

@@ -1,0 +1,22 @@
+"""Optional parts of teamdb."""
+
+import os
+from importlib import import_module
+from types import ModuleType
+
+from teamdb.errors import TeamdbError
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a library that comes with an extra, with its telemetry off."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ["PYANNOTE_METRICS_ENABLED"] = "0"
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        if not module.startswith(error.name or ""):
+            raise
+        raise TeamdbError(
+            f"This needs teamdb's {extra} extra, which is not installed. In teamdb's folder, run:\n"
+            f'  uv sync --inexact --extra {extra}   (or: pip install ".[{extra}]")'
+        ) from None
