@@ -1,6 +1,7 @@
 """teamdb db"""
 
 import os
+from typing import Annotated
 
 import typer
 
@@ -43,3 +44,22 @@ def status(form: Format = RowFormat.TABLE) -> None:
         print("\n".join(f"{name}: {value}" for name, value in state.items() if value))
     else:
         print_rows(list(state), [list(state.values())], form)
+
+
+@app.command()
+def browser(
+    show_password: Annotated[bool, typer.Option("--show-password", help="Print the password to log in with.")] = False,
+    launch: Annotated[bool, typer.Option("--open/--no-open", help="Open the address, or only print it.")] = True,
+) -> None:
+    """Open Neo4j Browser on the server, starting it if need be."""
+    import webbrowser
+
+    from teamdb.store.server import USERNAME, LocalServer
+
+    server = LocalServer()
+    address = server.start().browser_url
+    print(address)
+    password = server.password if show_password else f"in {server.status()['password_file']} (or add --show-password)"
+    say(f"Log in as {USERNAME}. The password is {password}")
+    if launch:
+        webbrowser.open(address)

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from teamdb.cli import db, demo, explain, load, predict, query, remove, report, studies, train, transcribe
+from teamdb.cli import (
+    db,
+    demo,
+    explain,
+    export,
+    load,
+    patterns,
+    predict,
+    query,
+    remove,
+    report,
+    studies,
+    train,
+    transcribe,
+)
 from teamdb.cli.messages import Messages, say
 from teamdb.errors import TeamdbError
 
@@ -22,7 +36,9 @@ for command in (
     load.load,
     studies.studies,
     remove.remove,
+    export.export,
     query.query,
+    patterns.patterns,
     train.train,
     predict.predict,
     explain.explain,

@@ -21,3 +21,4 @@ Toward = Annotated[
     list[str] | None,
     typer.Option("--toward", help="The wanted outcome. Default: the best two ratings. Classes need it."),
 ]
+Teams = Annotated[str, typer.Option("--teams", help="team, or recording if every recording is of a different team.")]

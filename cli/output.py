@@ -26,6 +26,9 @@ def print_frame(frame: pd.DataFrame, form: RowFormat) -> None:
     if form == RowFormat.TABLE:
         if "simulated" in frame and not frame["simulated"].any():
             frame = frame.drop(columns="simulated")
+        frame = frame.drop(
+            columns=[name for name in ("member", "role", "reason") if name in frame and frame[name].isna().all()]
+        )
         labels = ("study", "recording", "target", "model", "method", "toward", "skill", "simulated")
         same = [name for name in frame if name in labels and len(frame) > 1 and frame[name].nunique(dropna=False) == 1]
         if same and len(frame.columns) > 8:

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from teamdb.errors import TeamdbError
+
 Parameters = Annotated[
     list[tuple[str, str]] | None,
     typer.Option(
@@ -17,7 +19,7 @@ Parameters = Annotated[
 ]
 
 # These name things, so a recording called 12 must not become a number.
-_NAMES = ("study", "recording", "member", "role", "team", "target", "name")
+_NAMES = ("study", "recording", "member", "role", "team", "target", "name", "who")
 
 
 def parsed(pairs: list[tuple[str, str]] | None) -> dict[str, Any]:
@@ -30,3 +32,15 @@ def _value(name: str, text: str) -> Any:
         is_number = type(value) in (int, float)
         return text if is_number and (name in _NAMES or abs(value) >= 2**63) else value
     return text
+
+
+def seconds(text: str | None) -> float | None:
+    """A time given as seconds or as [H:]M:S."""
+    if text is None:
+        return None
+    from teamdb.etl.sheets import cells
+
+    try:
+        return cells.seconds(text, None)
+    except ValueError as error:
+        raise TeamdbError(f"{text} {error}.") from None

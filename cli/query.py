@@ -9,11 +9,14 @@ import teamdb
 from teamdb.cli.options import Format, RowFormat
 from teamdb.cli.output import print_rows
 from teamdb.cli.parameters import Parameters, parsed
+from teamdb.patterns.library import find_pattern
 
 
 def query(
     cypher: Annotated[str | None, typer.Argument(help="The query.", show_default=False)] = None,
-    file: Annotated[Path | None, typer.Option("--file", help="Read the query from this file.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", help="Read the query, and any defaults, from this file.")
+    ] = None,
     parameters: Parameters = None,
     write: Annotated[bool, typer.Option("--write", help="Let the query change the database.")] = False,
     timeout: Annotated[float, typer.Option(min=0, help="Stop the query after this many seconds; 0 for never.")] = 300,
@@ -25,9 +28,9 @@ def query(
     """
     if (cypher is None) == (file is None):
         raise teamdb.TeamdbError("Give either a query or --file.")
+    values = parsed(parameters)
     if file:
-        from teamdb.etl.text import read_text
-
-        cypher = read_text(file, str(file))
+        found = find_pattern(file)
+        cypher, values = found.text, found.filled(values)
     with teamdb.connect() as db:
-        print_rows(*db.rows(cypher or "", parsed(parameters), write=write, timeout_s=timeout), form)
+        print_rows(*db.rows(cypher or "", values, write=write, timeout_s=timeout), form)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import teamdb
-from teamdb.cli.options import Format, RowFormat, Study
+from teamdb.cli.options import Format, RowFormat, Study, Teams
 from teamdb.cli.output import print_frame
 
 
@@ -23,7 +23,7 @@ def train(
     features: Annotated[
         list[str] | None, typer.Option(help="Feature groups, such as timing,role. Default: all that the study has.")
     ] = None,
-    teams: Annotated[str, typer.Option(help="team, or recording if every recording is of a different team.")] = "team",
+    teams: Teams = "team",
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     form: Format = RowFormat.TABLE,
 ) -> None:

@@ -11,6 +11,8 @@ from teamdb.errors import nearest
 from teamdb.etl.reading import Reading
 from teamdb.etl.source import Source
 
+_EVERYONE = ("all", "everyone", "everybody", "group", "team", "room", "0", "-", "na", "n/a")
+
 
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -83,7 +85,7 @@ def match_members(recording: str, tables: dict[str, pd.DataFrame], reading: Read
     for kind, table in tables.items():
         if "member" in table:
             tables[kind] = table.assign(member=respelled(table["member"], known))
-    tables["utterances"]["addressee"] = respelled(tables["utterances"]["addressee"], known)
+    _match_addressees(recording, tables, known, reading)
 
     unlisted = [name for key, name in speakers.items() if listed and key not in listed]
     silent = [name for key, name in listed.items() if key and key not in speakers]
@@ -106,3 +108,20 @@ def match_members(recording: str, tables: dict[str, pd.DataFrame], reading: Read
             for row in strangers.to_dict("records"):
                 cause = f"{recording} has no member {row['member']}. {nearest(row['member'], known.values())}"
                 reading.fault(row["file"], row["line"], cause)
+
+
+def _match_addressees(
+    recording: str, tables: dict[str, pd.DataFrame], members: dict[str, str], reading: Reading
+) -> None:
+    """An addressee is a member, given by name or by a role that only they have, or `all`."""
+    addressees = tables["utterances"]["addressee"]
+    if not addressees.any():
+        return
+    known = dict.fromkeys(_EVERYONE, "all")
+    if "members" in tables:
+        holders = tables["members"][["role", "member"]].drop_duplicates().drop_duplicates("role", keep=False)
+        known |= {folded(role): member for role, member in holders.itertuples(index=False) if role}
+    known |= members
+    tables["utterances"]["addressee"] = respelled(addressees, known)
+    if strangers := [name for name in addressees.unique() if name and folded(name) not in known]:
+        reading.notes.append(f"{recording}: these addressees are not members: {', '.join(strangers[:8])}.")

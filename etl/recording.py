@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from teamdb.etl import checks, measuring
-from teamdb.etl.features import Spans
+from teamdb.etl.features import Measured, Spans
 from teamdb.etl.features.behavior import behavior
 from teamdb.etl.features.timing import timing
+from teamdb.etl.floor import floor
 from teamdb.etl.presence import presence
 from teamdb.etl.readers.utterances import PREFIX
 from teamdb.etl.reading import Reading
@@ -17,6 +18,7 @@ from teamdb.features import SPEAKING, Feature
 from teamdb.store.catalog import Study
 from teamdb.store.recordings import Properties, RecordingGraph
 
+_CAPTION_SLOP_S = 0.2
 _UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
 
 
@@ -56,12 +58,14 @@ def build(
             f"{name}: {unattributed_s:g} s of speech is unattributed and left out "
             f"({len(unattributed)} of {len(everything)} utterances have no speaker)."
         )
-    stays = tables.get("members")
+    stays, said = tables.get("members"), _utterances(utterances)
+    sequence = floor(said, speech, present.any(1), grid.window_ms)
     properties = {
         "team": None if stays is None else next(filter(None, stays["team"]), None),
         "duration_s": duration_ms / 1000,
         "window_s": study.window_s,
         "windows": grid.count,
+        "shows": _shows(utterances, measured, classes is not None),
         "unattributed_s": unattributed_s,
         "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
     }
@@ -77,9 +81,28 @@ def build(
         members,
         _states(members, present, properties_of_states, grid),
         *edges(present, speaking),
-        _utterances(utterances),
+        said,
         _ratings(tables.get("ratings"), duration_ms),
+        sequence.turns,
+        sequence.next_turn,
+        sequence.follows,
     )
+
+
+def _shows(utterances: pd.DataFrame, measured: Measured, has_behaviors: bool) -> list[str]:
+    """What the source can show. A pattern that needs anything else is null for this recording, never zero."""
+    timed = bool((utterances["end_ms"] > utterances["start_ms"]).any())
+    # Captions and recognizers mostly put one speaker after another, whatever happened.
+    serial = utterances["file"].str.lower().str.endswith((".vtt", ".srt", ".json")).any()
+    overlapping = measured[Feature("timing", "overlap_s")].max() > _CAPTION_SLOP_S
+    shown = {
+        "durations": timed,
+        "overlaps": timed and (overlapping or not serial),
+        "text": utterances["text"].any(),
+        "addressees": utterances["addressee"].any(),
+        "behaviors": has_behaviors,
+    }
+    return [name for name, is_shown in shown.items() if is_shown]
 
 
 def edges(present: np.ndarray, speaking: np.ndarray) -> tuple[list[list[int]], list[list[int]]]:

@@ -6,6 +6,7 @@ from teamdb import lazy
 
 if TYPE_CHECKING:
     from teamdb.reports.debriefs import debrief
+    from teamdb.reports.studies import pattern_report
 
-__all__ = ["debrief"]
-__getattr__ = lazy.exports(__name__, {"debrief": "debriefs"})
+__all__ = ["debrief", "pattern_report"]
+__getattr__ = lazy.exports(__name__, {"debrief": "debriefs", "pattern_report": "studies"})

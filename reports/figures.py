@@ -55,6 +55,6 @@ def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     return svg
 
 
-def short(label: str, lines: int = 2) -> str:
+def short(label: str, lines: int = 2, width: int = 22) -> str:
     """A label that fits the margin of a chart."""
-    return "\n".join(textwrap.wrap(label, 22, max_lines=lines, placeholder="…"))
+    return "\n".join(textwrap.wrap(label, width, max_lines=lines, placeholder="…"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from teamdb.errors import TeamdbError
+from teamdb.errors import DatabaseError, TeamdbError
 from teamdb.store.catalog import Study
 from teamdb.store.database import Database
 from teamdb.store.models import Model, find_model, stored_models
@@ -44,6 +44,8 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
 
         try:
             predict(db, recording, model.target.name, **asked)
+        except DatabaseError:
+            raise
         except TeamdbError as refusal:
             return Finding(model, str(refusal).split("\n")[0])
     finding = Finding(model, predictions=[row["prediction"] for row in db.read("learn/predictions", **where)])

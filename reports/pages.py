@@ -20,7 +20,7 @@ def write_page(template: str, out: Path, **context: Any) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"clock": words.clock, "spaced": words.spaced}
+    environment.filters |= {"cell": words.cell, "clock": words.clock, "spaced": words.spaced}
     page = environment.get_template(template).render(context)
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -22,3 +22,41 @@ def member_label(name: str, role: str | None) -> str:
     ('Ana (scrub nurse)', 'scrub nurse', 'Ana')
     """
     return name if not role else spaced(role) if name == role else f"{name} ({spaced(role)})"
+
+
+_MEASURES = {
+    "talk-share": "talk share of {}",
+    "transitions": "floor passes {}",
+    "participation-shifts": "shift {}",
+    "response-latency": "response latency of {}",
+    "takeovers": "takeovers by {}",
+    "backchannels": "backchannels by {}",
+    "long-silences": "long silences",
+    "monologues": "monologues by {}",
+    "unanswered-questions": "unanswered questions of {}",
+    "closed-loops": "quick exchanges {}",
+    "behavior-profile": "voice of {}",
+}
+
+
+def measure_label(pattern: str, of: str, measure: str, behaviors: dict[str, str]) -> str:
+    """
+    >>> measure_label("transitions", "head_surgeon > nurse", "per_minute", {})
+    'floor passes head surgeon → nurse'
+    """
+    parts = of.split(" > ")
+    if pattern == "behavior-profile":
+        parts = [f"{parts[0]}: {behaviors.get(parts[-1], parts[-1])}"]
+    elif pattern == "participation-shifts":
+        parts = parts[:1]
+    return spaced(_MEASURES.get(pattern, measure).format(" → ".join(parts)))
+
+
+def cell(value: object) -> str:
+    """
+    >>> cell(0.123456), cell(float("nan")), cell(1200)
+    ('0.123', '–', '1,200')
+    """
+    if isinstance(value, float):
+        return "–" if value != value else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if type(value) is int else "–" if value is None else str(value)

@@ -9,6 +9,10 @@ class TeamdbError(Exception):
     """Something that the user can fix. The message gives the cause and the fix."""
 
 
+class DatabaseError(TeamdbError):
+    """Neo4j could not be reached, or would not run a statement."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One fault in one input file. Where a format is not read by lines, `line` names the entry, as in "segment 3"."""

@@ -3,7 +3,7 @@ MATCH (r:Recording {teamdb_key: [$study, $recording]})
 CALL (r) {
   MATCH (r)<-[:ABOUT]-(n) RETURN n
   UNION MATCH (r)<-[:TOOK_PART_IN]-()-[:HAS_STATE]->()<-[:EVIDENCE]-(n:Suggestion) RETURN n
-  UNION MATCH (r)<-[:TOOK_PART_IN]-()-[:HAS_STATE|SAID]->(n) RETURN n
+  UNION MATCH (r)<-[:TOOK_PART_IN]-()-[:HAS_STATE|SAID|TOOK_TURN]->(n) RETURN n
   UNION MATCH (r)-[:RATED|TOOK_PART_IN]-(n) RETURN n
 }
 WITH collect(n) AS found

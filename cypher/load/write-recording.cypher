@@ -1,6 +1,6 @@
 // Fills a claimed, empty recording.
-// Parameters: study, recording, properties; members, states, utterances and ratings (lists of properties);
-// slots (member name to position in members); broadcast and identity (pairs of positions in states).
+// Parameters: study, recording, properties; members, states, utterances, turns and ratings (lists of properties);
+// slots (member name to position in members); broadcast, identity, next_turn and follows (pairs of positions).
 MATCH (r:Recording {teamdb_key: [$study, $recording]})
 SET r = $properties, r.study = $study, r.teamdb_key = [$study, $recording]
 WITH r
@@ -34,12 +34,30 @@ CALL (states) {
   CREATE (earlier)-[:IDENTITY]->(later)
 }
 CALL (members) {
+  UNWIND range(0, size($turns) - 1) AS i
+  WITH i, $turns[i] AS row
+  WITH i, row, members[$slots[row.member]] AS m
+  CREATE (m)-[:TOOK_TURN]->(turn:Turn)
+  SET turn = row {.*, study: $study, recording: $recording, teamdb_key: i}
+  RETURN collect(turn) AS turns
+}
+CALL (turns) {
+  UNWIND $next_turn AS pair
+  WITH turns[pair[0]] AS earlier, turns[pair[1]] AS later
+  CREATE (earlier)-[:NEXT_TURN]->(later)
+}
+CALL (members) {
   UNWIND range(0, size($utterances) - 1) AS i
   WITH i, $utterances[i] AS row
   WITH i, row, members[$slots[row.member]] AS m
   CREATE (m)-[:SAID]->(u:Utterance)
   SET u = row {.*, study: $study, recording: $recording, teamdb_key: i}
   RETURN collect(u) AS utterances
+}
+CALL (utterances) {
+  UNWIND $follows AS pair
+  WITH utterances[pair[0]] AS u, utterances[pair[1]] AS held
+  CREATE (u)-[:FOLLOWS {offset_s: round(u.start_s - held.end_s, 3)}]->(held)
 }
 UNWIND range(1, size(utterances) - 1) AS i
 WITH utterances[i - 1] AS earlier, utterances[i] AS later

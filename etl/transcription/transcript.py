@@ -54,7 +54,7 @@ def transcribe(
     texts: dict[Turn, str] = {}
     for name, path in tracks.items():
         own = [turn for turn in turns if len(tracks) == 1 or turn.speaker == name]
-        texts |= zip(own, words.spoken(path, own, model, language), strict=True)
+        texts |= zip(own, words.spoken(path, own, model, language, own_track=len(tracks) > 1), strict=True)
     rows = [(turn.speaker, turn.start_ms / 1000, turn.end_ms / 1000, texts[turn]) for turn in turns]
     table = pd.DataFrame(rows, columns=["speaker", "start", "end", "text"])
     if out:

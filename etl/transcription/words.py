@@ -20,13 +20,20 @@ DEFAULT_MODEL = "openai/whisper-small"
 _PASSAGE_MS, _LONGEST_PAUSE_MS, _MARGIN_MS = 29_000, 4_000, 200
 
 
-def spoken(path: Path, turns: Sequence[Turn], model: str, language: str | None) -> list[str]:
-    """The text of each turn. A word goes to the turn that it overlaps most, or else to the nearest."""
+def spoken(path: Path, turns: Sequence[Turn], model: str, language: str | None, *, own_track: bool) -> list[str]:
+    """The text of each turn. A word goes to the turn that it overlaps most, or else to the nearest.
+
+    A member's own track is muted outside their turns, or Whisper would also write down what bleeds in from the others.
+    """
     start, end = np.array([(turn.start_ms, turn.end_ms) for turn in turns], dtype=int).reshape(-1, 2).T
     passages = _passages(start, end)
     texts, progress = [""] * len(turns), Progress(f"Transcribing {path.name}", len(passages))
     for (opens, _), signal in zip(passages, samples(path, RATE, ((span,) for span in passages)), strict=True):
         at = 0
+        if own_track:
+            since_start_ms = opens + np.arange(len(signal)) * 1000 // RATE
+            last = np.searchsorted(start - _MARGIN_MS, since_start_ms, "right") - 1
+            signal = signal * (since_start_ms < end[last] + _MARGIN_MS)
         for text, word_start_ms, word_end_ms in _words(signal, model, language) if len(signal) else ():
             overlap = np.minimum(end, opens + word_end_ms) - np.maximum(start, opens + word_start_ms)
             # Where two people talk at once, Whisper usually follows whoever it was following.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,7 +33,8 @@ def graphs(
     found = find_study(db, study, recording=recording, target=target)
     wanted = recordings(db, found.name, None if recording is None else [recording])
     lines = timelines(db, found.name, wanted, chosen_features(wanted, features))
-    return tensors(lines, cut(lines, found.target(target) if target else None, found.segment_windows))
+    known = found.target(target) if target else None
+    return replace(tensors(lines, cut(lines, known, found.segment_windows)), target=known)
 
 
 def graph(
@@ -107,6 +109,7 @@ def tensors(lines: Sequence[Timeline], wanted: Sequence[Segment], windows: int |
         tuple(columns),
         tuple(wanted),
         tuple(rosters[segment.recording] for segment in wanted),
+        {name: line.recording.team for name, line in by_name.items()},
     )
 
 

@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from teamdb.learn.protocol import Task
-
-ALPHA = 0.05
-PERMUTATIONS = 9_999
+from teamdb.permutations import PERMUTATIONS, moved_rows
 
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -58,29 +56,10 @@ def permutation_p(
     recordings: np.ndarray,
     permutations: int = PERMUTATIONS,
 ) -> float:
-    """How often labels moved between whole teams, and between a team's recordings, score as high as the true ones.
-
-    Moving teams tests a target that differs between teams, and moving recordings tests one that differs within them,
-    such as a project's phase. Segments are never moved alone: neighbours are alike, which would pass for skill. A
-    recording takes its donor's labels in order, stretched to its own length.
-    """
-    _, first, recording, lengths = np.unique(recordings, return_index=True, return_inverse=True, return_counts=True)
-    _, team, sizes = np.unique(teams[first], return_inverse=True, return_counts=True)
-    rows = np.argsort(recording, kind="stable")
-    row_starts, team_starts = np.cumsum(lengths) - lengths, np.cumsum(sizes) - sizes
-    place = (np.argsort(rows) - row_starts[recording] + 0.5) / lengths[recording]
-    seat = np.argsort(np.argsort(team, kind="stable")) - team_starts[team]
-
-    random, observed, reached = np.random.default_rng(0), statistic(labels), 0
-    at_once = max(1, 2_000_000 // len(labels))
-    for done in range(0, permutations, at_once):
-        count = min(at_once, permutations - done)
-        donor_team = np.argsort(random.random((count, len(sizes))))[:, team]
-        shuffled = np.argsort(team + random.random((count, len(team))))
-        donor = np.take_along_axis(shuffled, team_starts[donor_team] + seat % sizes[donor_team], 1)[:, recording]
-        moved = labels[rows[row_starts[donor] + (place * lengths[donor]).astype(int)]]
-        reached += int((statistic(moved) >= observed - 1e-12).sum())
-    return (reached + 1) / (permutations + 1)
+    """How often labels that are moved between teams and recordings score as high as the true ones."""
+    observed = statistic(labels)
+    moved = (statistic(labels[rows]) for rows in moved_rows(teams, recordings, permutations))
+    return (sum(int((scores >= observed - 1e-12).sum()) for scores in moved) + 1) / (permutations + 1)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

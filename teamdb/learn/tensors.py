@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import torch
@@ -11,9 +11,10 @@ from torch import Tensor
 
 from teamdb.features import Feature
 from teamdb.segments import Segment
+from teamdb.targets import Target
 
 if TYPE_CHECKING:
-    from torch_geometric.data import Data
+    from torch_geometric.data import Data, InMemoryDataset
 
 
 class Column(NamedTuple):
@@ -52,6 +53,8 @@ class Graphs:
     columns: tuple[Column, ...]
     segments: tuple[Segment, ...]
     members: tuple[tuple[Member, ...], ...]  # for each segment, who is in each slot
+    teams: dict[str, str | None] = field(default_factory=dict)  # for each recording
+    target: Target | None = None
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -89,7 +92,8 @@ class Graphs:
         """One graph as PyG `Data`, with a node for each state.
 
         `edge_type` is 0 for broadcast and 1 for identity. `x` holds the stored values, with 0 where `measured` is
-        false. `t` is each node's window, and `member` its position in `members`.
+        false. `t` is each node's window, and `member` its position in `members`. `y` is the position of the
+        outcome among the target's levels, or a numeric target's value.
         """
         from torch_geometric.data import Data
 
@@ -110,5 +114,20 @@ class Graphs:
             members=[member.name for member in self.members[row]],
             columns=[str(column) for column in self.columns],
             recording=segment.recording,
-            outcome=segment.outcome,
+            team=self.teams.get(segment.recording) or segment.recording,
+            y=self._label(segment),
         )
+
+    def to_dataset(self) -> InMemoryDataset:
+        """The graphs as a PyG data set. With a target, it has those that are scored."""
+        from torch_geometric.data import InMemoryDataset
+
+        dataset = InMemoryDataset()
+        rows = [row for row, segment in enumerate(self.segments) if segment.scored or not self.target]
+        dataset.data, dataset.slices = dataset.collate([self.to_pyg(row) for row in rows])
+        return dataset
+
+    def _label(self, segment: Segment) -> Tensor | None:
+        if self.target is None or segment.outcome is None:
+            return None
+        return torch.tensor([self.target.levels.index(segment.outcome) if self.target.levels else segment.outcome])

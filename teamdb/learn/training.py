@@ -16,11 +16,12 @@ from teamdb.learn.materialize import chosen_features, cut, tensors
 from teamdb.learn.models import Recipe
 from teamdb.learn.protocol import Task, Trained, cross_validate, plan
 from teamdb.learn.rows import error_bounds, prediction_rows
-from teamdb.learn.teams import teams_of
 from teamdb.learn.trainer import choose_device
 from teamdb.learn.weights import StoredFold
 from teamdb.options import listed
+from teamdb.permutations import ALPHA
 from teamdb.store.catalog import Study, find_study
+from teamdb.store.teams import teams_of
 from teamdb.store.timelines import Timeline, recordings, timelines
 from teamdb.targets import Target
 
@@ -85,7 +86,7 @@ def train(
             "model": result.recipe.model,
             **result.figures,
             "p_value": p_value,
-            "skill": p_value <= scores.ALPHA,
+            "skill": p_value <= ALPHA,
             "folds": len(result.trained.folds) - 1,
             "seeds": seeds,
             "segments": len(result.task.graphs),

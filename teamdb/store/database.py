@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -11,7 +11,7 @@ import neo4j
 from neo4j import exceptions
 
 from teamdb import cypher
-from teamdb.errors import TeamdbError
+from teamdb.errors import DatabaseError, TeamdbError
 from teamdb.store import schema
 from teamdb.store.server import USERNAME, LocalServer
 from teamdb.store.values import plain
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
+Table = tuple[list[str], list[list[Any]]]
 Result = TypeVar("Result")
 
 QUERY_TIMEOUT_S = 300
@@ -93,16 +94,20 @@ class Database:
 
     def rows(
         self, text: str, parameters: Mapping[str, Any], *, write: bool = False, timeout_s: float = QUERY_TIMEOUT_S
-    ) -> tuple[list[str], list[list[Any]]]:
+    ) -> Table:
         """As `query`, but the column names and the rows as plain lists."""
-        with self._session(write=write) as session:
-            if write:
-                # Only an auto-commit transaction can run CALL { } IN TRANSACTIONS.
-                return _table(session.run(neo4j.Query(text, timeout=timeout_s), dict(parameters)))
-            with session.begin_transaction(timeout=timeout_s) as transaction:
-                table = _table(transaction.run(text, dict(parameters)))
-                transaction.rollback()
-                return table
+        if not write:
+            return self.each(text, [parameters], timeout_s)[0]
+        with self._session(write=True) as session:
+            # Only an auto-commit transaction can run CALL { } IN TRANSACTIONS.
+            return _table(session.run(neo4j.Query(text, timeout=timeout_s), dict(parameters)))
+
+    def each(self, text: str, cases: Iterable[Mapping[str, Any]], timeout_s: float = QUERY_TIMEOUT_S) -> list[Table]:
+        """The rows of one reading query for each set of parameters, in one transaction that is never committed."""
+        with self._session(write=False) as session, session.begin_transaction(timeout=timeout_s) as transaction:
+            tables = [_table(transaction.run(text, dict(parameters))) for parameters in cases]
+            transaction.rollback()
+            return tables
 
     def read(self, statement: str, /, **parameters: Any) -> list[Row]:
         """Run one of teamdb's own reading statements."""
@@ -128,13 +133,13 @@ class Database:
             with self.driver.session(database=self.name, default_access_mode=mode, fetch_size=-1) as session:
                 yield session
         except exceptions.AuthError:
-            raise TeamdbError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None
+            raise DatabaseError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
-            raise TeamdbError(
+            raise DatabaseError(
                 f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
             ) from error
         except exceptions.Neo4jError as error:
-            raise TeamdbError(_explained(error)) from error
+            raise DatabaseError(_explained(error)) from error
 
 
 def connect(
@@ -152,7 +157,7 @@ def connect(
     return Database(server.start().uri, USERNAME, server.password, "neo4j")
 
 
-def _table(result: neo4j.Result) -> tuple[list[str], list[list[Any]]]:
+def _table(result: neo4j.Result) -> Table:
     return list(result.keys()), [[plain(value) for value in record] for record in result]
 
 

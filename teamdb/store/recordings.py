@@ -19,7 +19,7 @@ Properties = dict[str, Any]
 
 @dataclass(frozen=True)
 class RecordingGraph:
-    """A recording as node properties. Edges are pairs of positions in `states`."""
+    """A recording as node properties. Edges are pairs of positions in `states`, `turns` or `utterances`."""
 
     name: str
     properties: Properties
@@ -30,6 +30,9 @@ class RecordingGraph:
     identity: list[list[int]]
     utterances: list[Properties]
     ratings: list[Properties]
+    turns: list[Properties]
+    next_turn: list[list[int]]
+    follows: list[list[int]]
 
     @cached_property
     def digest(self) -> str:
@@ -39,7 +42,7 @@ class RecordingGraph:
         return hashlib.sha256(encoded.encode()).hexdigest()
 
     def node(self) -> Properties:
-        parts = (self.members, self.states, self.utterances, self.ratings)
+        parts = (self.members, self.states, self.utterances, self.ratings, self.turns)
         node = {
             **self.properties,
             "name": self.name,
@@ -88,6 +91,9 @@ def write(db: Database, study: Study, graph: RecordingGraph) -> None:
             identity=graph.identity,
             utterances=graph.utterances,
             ratings=graph.ratings,
+            turns=graph.turns,
+            next_turn=graph.next_turn,
+            follows=graph.follows,
         )
         # Last, because parallel writers queue for the study's lock from here until they commit.
         transaction.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[graph.name])

@@ -59,6 +59,10 @@ class Running:
     def uri(self) -> str:
         return f"bolt://127.0.0.1:{self.bolt_port}"
 
+    @property
+    def browser_url(self) -> str:
+        return f"http://127.0.0.1:{self.http_port}/browser/?dbms=bolt://{USERNAME}@127.0.0.1:{self.bolt_port}"
+
 
 class LocalServer:
     """The server whose data lies under `home` (default: `TEAMDB_HOME`)."""

@@ -25,7 +25,7 @@ def test_a_mistake_exits_non_zero_with_a_message(db, cli, folder):
         ("load", folder / "absent"): "There is no file or folder",
         ("query", "RETURN"): "Invalid input",
         ("query", "CREATE ()"): "--write",
-        ("query", "--file", folder / "absent"): "No such file",
+        ("query", "--file", folder / "absent"): "There is no file",
         ("train", "--model", "te-gim"): "Did you mean te-gin?",
     }.items():
         ran = cli(*arguments)

@@ -23,7 +23,7 @@ def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, 
             by_person[person].add(assigned[recording.name])
     if shared := sorted(person for person, own in by_person.items() if len(own) > 1):
         log.warning(
-            "In more than one team: %s. A held-out team is not wholly new, so the scores may be too high.",
+            "In more than one team: %s. Those teams are not independent, so results may look surer than they are.",
             ", ".join(shared[:10]) + (f" and {len(shared) - 10} more" if len(shared) > 10 else ""),
         )
     return assigned
@@ -39,6 +39,6 @@ def _refuse_recurring_names(recordings: Sequence[Recording]) -> None:
             other = next(r for r in own if r is not teamless)
             raise TeamdbError(
                 f"{name} is in both {teamless.name} and {other.name}, and no team is given for {teamless.name}. "
-                "A model that is tested on people it has learned from looks better than it is.\n"
+                "Results look surer than they are if one team is counted as several.\n"
                 "Add a team column to members.csv, or if every recording is of a different team, add --teams recording."
             )

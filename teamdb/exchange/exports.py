@@ -1,0 +1,124 @@
+"""Writing a study to files."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from teamdb.errors import TeamdbError, nearest
+from teamdb.exchange.tidy import tables
+from teamdb.files import file_name, replacing
+from teamdb.inert import for_spreadsheet
+from teamdb.store.catalog import Study, find_study
+
+if TYPE_CHECKING:
+    from teamdb.store.database import Database
+
+FORMATS = ("csv", "parquet", "graphml", "tensors")
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+Writers = dict[str, Callable[[Path], object]]
+
+
+def export(
+    db: Database,
+    out: str | Path | None = None,
+    *,
+    study: str | None = None,
+    recording: str | None = None,
+    format: str = "csv",
+    action: str | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write a study, or one recording, into the folder `out`, and return the files. None is overwritten unasked.
+
+    `csv` and `parquet` give the tables of `tables`, `graphml` the time-expanded graph, and `tensors` a safetensors file
+    of segments for the study and for each target.
+    """
+    if (kind := format.lower()) not in FORMATS:
+        raise TeamdbError(f"There is no export format {format}. {nearest(format, FORMATS)}")
+    found = find_study(db, study, recording=recording)
+    if kind == "tensors":
+        writers = _tensors(db, found, recording)
+    else:
+        frames = tables(db, found.name, recording=recording, action=action)
+        write = {"csv": _csv, "parquet": _parquet}.get(kind)
+        writers = (
+            {f"{name}.{kind}": partial(write, frame) for name, frame in frames.items()}
+            if write
+            else {"graph.graphml": partial(_graphml, frames)}
+        )
+    folder = Path(out or f"{file_name(found.name)}-export")
+    if not force and (taken := [name for name in writers if (folder / name).exists()]):
+        raise TeamdbError(f"{folder} already has {', '.join(taken)}. Choose another folder, or add --force.")
+    for name, writer in writers.items():
+        with replacing(folder / name) as draft:
+            writer(draft)
+    return [folder / name for name in writers]
+
+
+def _mapped(frame: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
+    """The frame with `change` applied to the cells of every column that is not numbers."""
+    changed = {name: frame[name].map(change, na_action="ignore") for name in frame.select_dtypes(["object", "str"])}
+    return pd.DataFrame({name: changed.get(name, frame[name]) for name in frame})
+
+
+def _vector(value: Any) -> Any:
+    return np.frombuffer(value, "<f4").tolist() if isinstance(value, bytes | bytearray) else value
+
+
+def _scalar(value: Any) -> Any:
+    value = _vector(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _csv(frame: pd.DataFrame, path: Path) -> None:
+    safe = _mapped(frame, lambda value: for_spreadsheet(value) if isinstance(value, str) else _scalar(value))
+    safe.rename(columns=for_spreadsheet).to_csv(path, index=False)
+
+
+def _parquet(frame: pd.DataFrame, path: Path) -> None:
+    """A Parquet column has one type, so one that holds both words and numbers, such as ratings, becomes text."""
+    frame = _mapped(frame, _vector)
+    for name in frame.select_dtypes("object", exclude="str"):
+        if len(kinds := set(map(type, frame[name].dropna()))) > 1 and str in kinds:
+            frame[name] = frame[name].map(str, na_action="ignore")
+    frame.to_parquet(path, index=False)
+
+
+def _graphml(frames: dict[str, pd.DataFrame], path: Path) -> None:
+    import networkx
+
+    def clean(value: Any) -> Any:
+        return _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else _scalar(value)
+
+    graph, nodes = networkx.DiGraph(), {}
+    for state in _mapped(frames["states"], clean).to_dict("records") if "states" in frames else ():
+        nodes[state["recording"], state["member"], state["t"]] = node = f"n{len(nodes)}"
+        graph.add_node(node)
+        graph.nodes[node].update({name: value for name, value in state.items() if pd.notna(value)})
+    for edge in _mapped(frames["edges"], clean).itertuples() if "edges" in frames else ():
+        ends = (edge.recording, edge.source, edge.source_t), (edge.recording, edge.target, edge.target_t)
+        graph.add_edge(nodes[ends[0]], nodes[ends[1]], type=edge.type)
+    networkx.write_graphml(graph, path, infer_numeric_types=True)
+
+
+def _tensors(db: Database, study: Study, recording: str | None) -> Writers:
+    from teamdb.learn.archive import save
+    from teamdb.learn.materialize import graphs
+
+    def write(target: str | None, path: Path) -> None:
+        save(graphs(db, study.name, recording=recording, target=target), path, simulated=study.simulated)
+
+    named = {f"segments-{number}-{file_name(name)}": name for number, name in enumerate(study.targets, 1)}
+    plain = {f"segments-{file_name(name)}": name for name in study.targets}
+    files = {"segments": None, **(plain if len(set(map(str.lower, plain))) == len(named) else named)}
+    return {f"{stem}.safetensors": partial(write, target) for stem, target in files.items()}

@@ -1,0 +1,30 @@
+"""For notebooks that use py2neo. That library is at its end of life, so nothing else in teamdb depends on it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from teamdb import cypher
+from teamdb.errors import TeamdbError
+from teamdb.extras import require
+from teamdb.store.catalog import find_study
+
+if TYPE_CHECKING:
+    from teamdb.store.database import Database
+
+
+def py2neo_graph(db: Database) -> Any:
+    """A `py2neo.Graph` on the same database. It can write, and its `schema` methods do not work with Neo4j 5."""
+    return require("py2neo", "py2neo").Graph(db.uri, auth=db.auth, name=db.name)
+
+
+def py2neo_subgraph(db: Database, recording: str, start_s: float = 0, *, study: str | None = None) -> Any:
+    """A `py2neo.Subgraph` of the states and edges of one segment's length, from the window that holds `start_s`."""
+    found = find_study(db, study, recording=recording)
+    start_s -= start_s % found.window_s
+    span = {"start_s": start_s, "end_s": start_s + found.window_s * found.segment_windows}
+    rows = list(py2neo_graph(db).run(cypher.statement("export/span"), study=found.name, recording=recording, **span))
+    if not rows:
+        raise TeamdbError(f"{recording} has no states from {start_s:g} s.")
+    edges = [row["edge"] for row in rows if row["edge"] is not None]
+    return require("py2neo", "py2neo").Subgraph([row["state"] for row in rows], edges)
