@@ -53,6 +53,8 @@ def run(arguments: list[str] | None = None) -> None:
     log, handler = logging.getLogger("teamdb"), Messages()
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)
+    # The driver logs each retry. What still fails in the end comes as an error.
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     try:
         app(arguments, prog_name="teamdb")
     except TeamdbError as error:

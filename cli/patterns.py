@@ -1,6 +1,6 @@
 """teamdb patterns"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -37,7 +37,9 @@ def patterns(
         print_frame(library.patterns(), form)
         return
     given = {"study": study, "recording": recording, "start_s": seconds(start), "end_s": seconds(end), "per": per}
-    values = {key: value for key, value in {**given, "occurrences": occurrences or None}.items() if value is not None}
+    values: dict[str, Any] = {
+        key: value for key, value in {**given, "occurrences": occurrences or None}.items() if value is not None
+    }
     values |= parsed(parameters)
     if by and values.keys() & {"recording", "start_s", "end_s", "occurrences"}:
         raise teamdb.TeamdbError(

@@ -9,8 +9,10 @@ from teamdb.etl.reading import Reading
 
 MAX_WINDOWS = 11_520
 MAX_MEMBERS = 200
-MAX_STATES = 200_000
-MAX_EDGES = 1_500_000
+# With a heap of 12 GB, one transaction can replace a recording that is at these limits.
+MAX_STATES = 100_000
+MAX_EDGES = 1_000_000
+MAX_UTTERANCES = 50_000
 
 
 def check_times(tables: dict[str, pd.DataFrame], window_ms: int, reading: Reading) -> None:
@@ -73,11 +75,11 @@ def check_ratings(ratings: pd.DataFrame, reading: Reading) -> None:
 
 
 def within_limit(recording: str, file: str, reading: Reading, **counts: int) -> bool:
-    """Whether a recording's `members`, `states` or `edges` fit into the one transaction that writes it."""
-    limits = {"members": MAX_MEMBERS, "states": MAX_STATES, "edges": MAX_EDGES}
+    """Whether a recording's `members`, `utterances`, `states` or `edges` fit into the one transaction that writes it."""
+    limits = {"members": MAX_MEMBERS, "states": MAX_STATES, "edges": MAX_EDGES, "utterances": MAX_UTTERANCES}
     for what, count in counts.items():
         if count > limits[what]:
-            fix = "Check that the speaker column holds names." if what == "members" else "Split it, or raise window_s."
+            fix = "Check that the speaker column holds names." if what == "members" else "Split the recording."
             reading.fault(file, None, f"{recording} has {count:,} {what}, and the limit is {limits[what]:,}. {fix}")
             return False
     return True

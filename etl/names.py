@@ -11,11 +11,23 @@ from teamdb.errors import nearest
 from teamdb.etl.reading import Reading
 from teamdb.etl.source import Source
 
+_TEXTS = ["recording", "member", "text", "addressee", "role", "team", "person", "rater", "value"]
 _EVERYONE = ("all", "everyone", "everybody", "group", "team", "room", "0", "-", "na", "n/a")
 
 
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def tidy(source: Source) -> None:
+    """One form for text that looks the same: accents composed, as macOS does not, and no-break spaces plain."""
+    for table in source.tables.values():
+        for column in table.columns.intersection(_TEXTS):
+            table[column] = table[column].map(_tidied).astype(table[column].dtype)
+
+
+def _tidied(text: object) -> object:
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ") if isinstance(text, str) else text
 
 
 def spellings(names: pd.Series) -> dict[str, str]:

@@ -31,7 +31,7 @@ def build(
     members = _members(utterances, tables.get("members"))
     roster = [member["name"] for member in members]
     duration_ms, grid = _extent(tables, round(study.window_s * 1000))
-    if not checks.within_limit(name, file, reading, members=len(roster)):
+    if not checks.within_limit(name, file, reading, members=len(roster), utterances=len(utterances)):
         return None
 
     speech = Spans.of(utterances, roster)
@@ -59,7 +59,7 @@ def build(
             f"({len(unattributed)} of {len(everything)} utterances have no speaker)."
         )
     stays, said = tables.get("members"), _utterances(utterances)
-    sequence = floor(said, speech, present.any(1), grid.window_ms)
+    sequence = floor(said, speech, present.sum(1) > 0, grid.window_ms)
     properties = {
         "team": None if stays is None else next(filter(None, stays["team"]), None),
         "duration_s": duration_ms / 1000,

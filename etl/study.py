@@ -62,6 +62,7 @@ def prepare(
     source = read_corpus(corpus, path, reading) if corpus else read_source(path, reading)
     if "utterances" not in source.tables:
         reading.finish()
+    names.tidy(source)
     names.match_recordings(source, reading, [problem.file for problem in reading.problems])
     study = Study(
         name,

@@ -166,7 +166,10 @@ class _Maker:
                 return [exhibit for name in rated for exhibit in self.contrasts([name], teams)]
             return [Exhibit(spaced(rated[0]).capitalize(), note=str(refusal))]
         return (
-            [self._contrast(*key, own) for key, own in table.groupby(["target", "group"], sort=False)]
+            [
+                self._contrast(target, group, own)
+                for (target, group), own in table.groupby(["target", "group"], sort=False)
+            ]
             if len(table)
             else []
         )
@@ -176,7 +179,7 @@ class _Maker:
         table = table.assign(label=labels)
         shown, found = table.dropna(subset="d")[:_MOST_EFFECTS], int(table["found"].sum())
         known = self.study.targets[target]
-        sides = ("less than in the rest", "more than in the rest")
+        sides: tuple[str, ...] = ("less than in the rest", "more than in the rest")
         if not known.classes:
             sides = ("goes with worse", "goes with better")[:: 1 if known.better == "high" else -1]
         return Exhibit(

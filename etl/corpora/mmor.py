@@ -104,10 +104,10 @@ def _take(
     team = next((row["team"] for row in described.values() if row["team"]), "")
     stays = []
     for member in sorted({*seen, *roles}):
-        role, own, at = roles.get(member, member), speech[speech["member"] == member], seen.get(member, [])
+        role, own, shown = roles.get(member, member), speech[speech["member"] == member], seen.get(member, [])
         person = described.get(folded(member), {}).get("person", "")
         who = {"member": member, "role": role, "team": team, "person": person, "leader": role == "head_surgeon"}
-        times = np.r_[start[at], own["start_ms"]], np.r_[end[at], own["end_ms"]]
+        times = np.r_[start[shown], own["start_ms"]], np.r_[end[shown], own["end_ms"]]
         stays += [{"recording": name, **span, **who} for span in _bridged(*times)]
     yield "members", table(stays, file)
     yield "actions", table(actions, file)

@@ -30,7 +30,7 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
     reading.media_origins_ms[file] = origins
     attributes = {name: tier[2] for name, tier in document.tiers.items()}
     filled = [name for name, tier in document.tiers.items() if tier[0] and not attributes[name].get("PARENT_REF")]
-    utterances = []
+    utterances: list[Utterance] = []
     for tier in speaker_tiers(path, reading, {name: attributes[name].get("PARTICIPANT", "") for name in filled}):
         own = _spoken(document, tier, file, reading)
         _add_dependents(document, tier, tier, own, file, reading)

@@ -39,6 +39,12 @@ def _utterances(sheet: Sheet) -> pd.DataFrame:
             sheet.header_line,
         )
     table = sheet.table(start, "end" if has_end else start, timed=True)
+    collapsed = (table["start_ms"] == table["end_ms"]) & (
+        np.array(sheet.cells("start")) != np.array(sheet.cells("end"))
+    )
+    if "end" in sheet.fields and 2 * collapsed.sum() > len(table):
+        cause = "most utterances last under a millisecond, so these look like a spreadsheet's day numbers."
+        sheet.fault(int(collapsed.argmax()), f"{cause} Format the cells as times before saving.")
     extras = {}
     for column in sheet.others():
         sheet.use(column, f"utterance property {column.name}")

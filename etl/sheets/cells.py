@@ -6,6 +6,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -17,7 +18,7 @@ BLANKS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na
 _TRUTH = dict.fromkeys(
     ("true", "t", "yes", "y", "1", "1.0", "x", "leader", "wahr", "vrai", "ja"), True
 ) | dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "nein", *BLANKS), False)
-_SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in (".", ",", " '")}
 _FRACTION = re.compile(r"[+-]?[\d.,' ]*([.,])\d+")
@@ -43,7 +44,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def number(cell: str, mark: str | None) -> float:
     """`mark` is the decimal mark of the cell's table, where that is known."""
-    text = cell.translate(_SIGNS)
+    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS)
     if _GROUPED[" '"].match(text):
         text = text.replace(" ", "").replace("'", "")
     own = decimal_mark([text]) or mark

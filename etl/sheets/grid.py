@@ -107,6 +107,9 @@ def _values(workbook: CalamineWorkbook, name: str, *, can_merge: bool) -> list[l
 def _as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, float):
+        # 1.234 could be read as a thousand and more, and 1.2340 cannot.
+        return f"{value}0" if len(str(value).partition(".")[2]) == 3 else str(value)
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}"

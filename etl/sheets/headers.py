@@ -31,6 +31,7 @@ ALIASES = {
         "object": "object tool instrument",
     }.items()
 }
+REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
 TIMES = ("start", "end", "duration", "time", "joined", "left")
 _UNIT_S = {
     suffix: unit_s

@@ -7,6 +7,7 @@ import pandas as pd
 from teamdb.etl.audio.egemaps import property_name
 from teamdb.etl.features.timing import TIMING
 from teamdb.etl.reading import Reading
+from teamdb.etl.sheets.headers import REMARKS
 from teamdb.etl.sheets.sheet import read_sheets
 
 # A measure's column in the table is its name behind this, which keeps it apart from the table's own columns.
@@ -22,6 +23,9 @@ def read_measures(path: Path, reading: Reading) -> list[pd.DataFrame]:
         measures = {}
         for column in sheet.others():
             name = property_name(column.header)
+            if name in REMARKS:
+                sheet.use(column, "ignored")
+                continue
             if name in _RESERVED:
                 cause = f"teamdb computes a property named {name} itself. Rename the column {column.header}."
                 reading.fault(sheet.file, sheet.header_line, cause)

@@ -9,10 +9,8 @@ import pandas as pd
 from teamdb.errors import nearest
 from teamdb.etl.reading import Reading
 from teamdb.etl.settings import TargetSettings
-from teamdb.etl.sheets.headers import Column, snake_case
+from teamdb.etl.sheets.headers import REMARKS, Column, snake_case
 from teamdb.etl.sheets.sheet import Sheet, read_sheets
-
-_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
 
 
 def read_ratings(path: Path, reading: Reading) -> list[pd.DataFrame]:
@@ -51,7 +49,7 @@ def _targets(sheet: Sheet) -> Iterator[tuple[str, np.ndarray | list[str]]]:
         else:
             yield name, pd.DataFrame([_scores(sheet, column, declared) for column in found]).mean().to_numpy()
     for name, column in unclaimed.items():
-        if name in _REMARKS or name in map(snake_case, sheet.reading.settings.targets):
+        if name in REMARKS or name in map(snake_case, sheet.reading.settings.targets):
             sheet.use(column, "ignored")
         else:
             numeric = sheet.holds_numbers(column)

@@ -15,6 +15,7 @@ from teamdb.etl.sheets import cells
 from teamdb.etl.sheets.grid import HEADER_ROWS, Grid, read_grids
 from teamdb.etl.sheets.headers import TIMES, Column, recognize, snake_case
 
+_TOTALS = ("total", "totals", "grand_total", "sum", "mean", "average", "summe", "gesamt")
 # The usual codes for "not measured" in statistics packages.
 _MISSING_CODES = (-9999, -999, -99, -98, -88, -77, -66, -9, 77, 88, 98, 99, 999, 9999)
 
@@ -34,6 +35,8 @@ class Sheet:
                 reading.fault(self.file, line, cause)
             elif row != headers:
                 rows.append((line, row + [""] * (width - len(row))))
+        if len(rows) > 1 and _is_total(rows[-1][1], [row for _, row in rows[:-1]]):
+            reading.notes.append(f"{self.file}: line {rows.pop()[0]} is taken as a row of totals and left out.")
         self.lines = np.array([line for line, _ in rows], dtype=np.int64)
         self._columns = [[row[index] for _, row in rows] for index in range(width)]
         self._check_headers()
@@ -166,10 +169,10 @@ class Sheet:
 
     @cached_property
     def _mark(self) -> str | None:
-        if self._delimiter is None:
-            return "."
         sample = chain.from_iterable(column[:20_000] for column in self._columns)
-        if mark := cells.decimal_mark(cell for cell in sample if "," in cell or "." in cell):
+        # A workbook's true numbers have no convention, so there only a comma shows how text was typed.
+        marked = (cell for cell in sample if "," in cell or (self._delimiter and "." in cell))
+        if mark := cells.decimal_mark(marked):
             return mark
         # Semicolons separate cells where the comma is the decimal mark.
         commas = any("," in cell and cells.is_number(cell, ",") for column in self._columns for cell in column[:1000])
@@ -192,6 +195,11 @@ class Sheet:
             except ValueError as error:
                 self.fault(row, f'{column.header} is "{cell[:60]}", which {error}.')
         return values
+
+
+def _is_total(last: list[str], above: list[list[str]]) -> bool:
+    at, label = next((at, cell) for at, cell in enumerate(last) if cell)
+    return snake_case(label) in _TOTALS and all(row[at] != label for row in above)
 
 
 def read_sheets(path: Path, reading: Reading, fields: tuple[str, ...], needs: Sequence[tuple[str, ...]]) -> list[Sheet]:

@@ -100,7 +100,8 @@ def _graphml(frames: dict[str, pd.DataFrame], path: Path) -> None:
     def clean(value: Any) -> Any:
         return _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else _scalar(value)
 
-    graph, nodes = networkx.DiGraph(), {}
+    graph = networkx.DiGraph()
+    nodes: dict[tuple[str, str, int], str] = {}
     for state in _mapped(frames["states"], clean).to_dict("records") if "states" in frames else ():
         nodes[state["recording"], state["member"], state["t"]] = node = f"n{len(nodes)}"
         graph.add_node(node)

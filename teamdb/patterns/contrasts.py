@@ -149,8 +149,8 @@ def _compare(target: Target, spans: list[RatedSpan], measured: pd.DataFrame) -> 
     else:
         cut = min(levels[1:], key=lambda level: abs((outcomes >= level).mean() - 0.5))
         groups = {f"{cut:g} or more": outcomes >= cut}
-    units = (np.array([getattr(span, unit) for span in spans]) for unit in ("team", "recording"))
-    found = effects(measured.to_numpy(float), np.array(list(groups.values())), *units)
+    teams, recording_names = (np.array([getattr(span, unit) for span in spans]) for unit in ("team", "recording"))
+    found = effects(measured.to_numpy(float), np.array(list(groups.values())), teams, recording_names)
     described = pd.DataFrame([measured.columns[at] for at in found["measure"]], columns=["pattern", "of", "measure"])
     table = found.assign(target=target.name, group=np.array(list(groups))[found["group"]], **described)
     order = np.lexsort([-table["d"].abs().fillna(0), table["q_value"]])

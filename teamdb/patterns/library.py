@@ -38,7 +38,7 @@ class Pattern:
         comment = [
             line.strip()[2:].strip() for line in takewhile(lambda line: "//" in line[:4], text.strip().split("\n"))
         ]
-        fields = dict(found.groups() for found in map(_FIELD.fullmatch, comment) if found)
+        fields = {found[1]: found[2] for found in map(_FIELD.fullmatch, comment) if found}
         needs, compare = (re.findall(r"\w+", fields.get(field, "")) for field in ("Needs:", "Compare:"))
         defaults = _defaults(name, fields.get(":params", "{}"))
         return cls(name, text, next(iter(comment), ""), needs, fields.get("Test:", ""), compare, defaults)

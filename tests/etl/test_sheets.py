@@ -123,6 +123,24 @@ def test_a_workbooks_times(folder):
     assert said(built(folder, {"a.xlsx": workbook(data=rows)})) == [("A", 5, 75.5, None)]
 
 
+def test_a_row_of_totals_is_no_member(folder):
+    assert len(built(folder, {"a.csv": TALK + "Total,23.5,41,"}).members) == 2
+
+
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds(folder):
+    assert "day numbers" in faults(folder, {"a.csv": "speaker,start,end\nA,45352.375,45352.375046"})[0]
+
+
+def test_numbers_typed_as_text_in_a_workbook(folder):
+    rows = [["speaker", "start", "end"], ["A", 1.125, 2], ["B", "1.232", "1.234,5"]]
+    assert said(built(folder, {"a.xlsx": workbook(data=rows)})) == [("A", 1.125, 2, None), ("B", 1232, 1234.5, None)]
+
+
+def test_text_that_looks_the_same_is_the_same(folder):
+    graph = built(folder, {"Zoe\u0308.csv": "speaker,start,end,text\nZoe\u0308\u00a0Li,０．５,1,cafe\u0301"})
+    assert (graph.name, said(graph)) == ("Zoë", [("Zoë Li", 0.5, 1, "café")])
+
+
 def test_a_cell_merged_down_holds_for_each_row(folder):
     book = openpyxl.load_workbook(io.BytesIO(workbook(data=[["speaker", "start", "end"], ["A", 0, 1], [None, 2, 3]])))
     book["data"].merge_cells("A2:A3")
