@@ -1,5 +1,6 @@
 """teamdb demo"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,8 @@ Wrote {page}, the debrief of a simulated operation. Open it in a browser.
 
 Next, try:
   teamdb query 'MATCH (s:MemberState {{study: "demo"}}) RETURN s.role, round(sum(s.speech_s)) AS seconds'
+  teamdb patterns transitions --study demo
+  teamdb report --study demo --out {patterns}
   teamdb predict {recording} --study demo --target {target}
   teamdb explain {recording} --study demo --target {target}
   teamdb train --study demo --target leadership
@@ -39,4 +42,6 @@ def demo(
         print_frame(train(db, _TARGET, study="demo", seeds=_SEEDS), RowFormat.TABLE)
         recording = db.read("graph/lowest-rated", study="demo", target=_TARGET)[0]["recording"]
         page = debrief(db, recording, out / "debrief.html", study="demo", target=_TARGET)
-    print(_NEXT.format(page=page, recording=recording, target=_TARGET))
+    print(
+        _NEXT.format(page=page, patterns=shlex.quote(str(out / "patterns.html")), recording=recording, target=_TARGET)
+    )

@@ -1,11 +1,13 @@
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 from studies import TALK, built
 
 from teamdb.etl.features.timing import TIMING
+from teamdb.patterns.library import library
 
 ROOT = Path(__file__).parents[1]
 
@@ -46,3 +48,14 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_every_pattern_is_in_the_manual():
+    assert [found.name for found in library() if f"`{found.name}`" not in (ROOT / "docs/patterns.md").read_text()] == []
+
+
+def test_the_pattern_commands_run(trained, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in blocks("docs/patterns.md", "sh")[0].splitlines():
+        arguments = shlex.split(line.replace(" --study demo", ""), comments=True)[1:]
+        assert cli(*arguments, "--study", "small").code == 0, line

@@ -88,7 +88,8 @@ def checked(db: Database, found: Pattern, study: Study, given: dict[str, Any]) -
     if not isinstance(values.get("lag", 1), int) or values.get("lag", 1) < 1:
         raise TeamdbError("lag must be a whole number of at least 1.")
     if code := values.get("code"):
-        known = {row["name"] for row in db.read("graph/utterance-properties", study=study.name)}
+        held = db.read("graph/utterance-properties", study=study.name, recording=values.get("recording"))
+        known = {row["name"] for row in held}
         values["code"] = code if code in known else str(code).strip().casefold().replace(" ", "_")
         if values["code"] not in known:
             codes = known - {"study", "recording", "start_s", "end_s", "text", "teamdb_key", "emobase"}
