@@ -75,7 +75,7 @@ def check_ratings(ratings: pd.DataFrame, reading: Reading) -> None:
 
 
 def within_limit(recording: str, file: str, reading: Reading, **counts: int) -> bool:
-    """Whether a recording's `members`, `utterances`, `states` or `edges` fit into the one transaction that writes it."""
+    """Whether the `members`, `utterances`, `states` or `edges` fit into the one transaction that writes them."""
     limits = {"members": MAX_MEMBERS, "states": MAX_STATES, "edges": MAX_EDGES, "utterances": MAX_UTTERANCES}
     for what, count in counts.items():
         if count > limits[what]:
