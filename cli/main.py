@@ -6,6 +6,7 @@ import sys
 import typer
 
 from teamdb.cli import (
+    compare,
     db,
     demo,
     explain,
@@ -40,6 +41,7 @@ for command in (
     query.query,
     patterns.patterns,
     train.train,
+    compare.compare,
     predict.predict,
     explain.explain,
     report.report,

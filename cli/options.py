@@ -22,3 +22,13 @@ Toward = Annotated[
     typer.Option("--toward", help="The wanted outcome. Default: the best two ratings. Classes need it."),
 ]
 Teams = Annotated[str, typer.Option("--teams", help="team, or recording if every recording is of a different team.")]
+
+Targets = Annotated[list[str] | None, typer.Option("--target", help="What to predict; repeat for more. Default: all.")]
+Seeds = Annotated[int, typer.Option("--seeds", min=1, help="Runs for each fold.")]
+Epochs = Annotated[int | None, typer.Option("--epochs", min=1, help="Passes over the training segments.")]
+Hidden = Annotated[int | None, typer.Option("--hidden", min=1, help="The size of a state's embedding.")]
+Layers = Annotated[int | None, typer.Option("--layers", min=1, help="Rounds of message passing.")]
+Folds = Annotated[int | None, typer.Option("--folds", help="Group the teams into this many folds. Default: one each.")]
+Features = Annotated[list[str] | None, typer.Option("--features", help="Groups, such as timing,role. Default: all.")]
+Members = Annotated[str, typer.Option("--members", help="Whose data is used: leader, rest or all.")]
+Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or cuda:N.")]

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 from teamdb import lazy
 
 if TYPE_CHECKING:
+    from teamdb.reports.comparisons import write_comparison
     from teamdb.reports.debriefs import debrief
     from teamdb.reports.studies import pattern_report
 
-__all__ = ["debrief", "pattern_report"]
-__getattr__ = lazy.exports(__name__, {"debrief": "debriefs", "pattern_report": "studies"})
+__all__ = ["debrief", "pattern_report", "write_comparison"]
+__getattr__ = lazy.exports(
+    __name__, {"debrief": "debriefs", "pattern_report": "studies", "write_comparison": "comparisons"}
+)

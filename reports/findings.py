@@ -28,7 +28,7 @@ def findings(
     if model and not stored:
         find_model(db, study, next(iter(targets or study.targets), None), model)
     latest = {found.target.name: found for found in reversed(stored)}
-    names = [study.target(name).name for name in targets] or study.targets
+    names = [study.target(name).name for name in targets] or list(dict.fromkeys([*study.targets, *latest]))
     return [_finding(db, latest[name], recording, toward) for name in names if name in latest]
 
 
@@ -51,7 +51,10 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
     finding = Finding(model, predictions=[row["prediction"] for row in db.read("learn/predictions", **where)])
 
     explained = bool(db.read("learn/suggestions", **where))
-    if model.target.classes and not toward and not explained:
+    if model.name == "rf":
+        finding.unsuggested = "This kind of model gives no suggestions."
+        return finding
+    if model.target.classes and not model.target.built_in and not toward and not explained:
         finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
         return finding
     if toward or not explained:

@@ -48,13 +48,14 @@ def network_and_residuals(table: pd.DataFrame) -> Figure:
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1))
     _network(left, table)
     counts, z = (table.pivot(index="source", columns="target", values=name) for name in ("count", "z"))
-    _matrix(
+    matrix(
         right,
         z,
         counts.map(lambda count: f"{count:,.0f}", na_action="ignore"),
         "RdBu",
         max(4, z.abs().max(axis=None)),
-        True,
+        signed=True,
+        slanted=True,
     )
     right.set(xlabel="takes the floor", ylabel="after")
     return figure
@@ -76,7 +77,7 @@ def shares(table: pd.DataFrame) -> Figure:
     """A matrix of shares from 0 to 1."""
     figure = Figure((_WIDTH, 0.42 * len(table) + 1), layout="constrained")
     texts = table.map(lambda share: f"{share:.0%}", na_action="ignore")
-    _matrix(figure.subplots(), table, texts, "Blues", table.max(axis=None), False)
+    matrix(figure.subplots(), table, texts, "Blues", table.max(axis=None))
     return figure
 
 
@@ -122,18 +123,27 @@ def _network(axes: Axes, table: pd.DataFrame, scale: float = 1) -> None:
     axes.axis("off")
 
 
-def _matrix(axes: Axes, values: pd.DataFrame, texts: pd.DataFrame, colours: str, most: float, signed: bool) -> None:
+def matrix(
+    axes: Axes,
+    values: pd.DataFrame,
+    texts: pd.DataFrame,
+    colours: str,
+    most: float,
+    *,
+    signed: bool = False,
+    slanted: bool = False,
+) -> None:
     axes.pcolormesh(values.to_numpy(float), cmap=colours, vmin=-most * signed, vmax=most, edgecolors="white", lw=1)
     for (row, column), text in np.ndenumerate(texts.to_numpy(object)):
         if isinstance(text, str):
             colour = "white" if abs(values.iloc[row, column]) > 0.62 * most else INK
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8.5, color=colour)
     axes.set_yticks(
-        np.arange(len(values)) + 0.5, [short(spaced(name), width=14 if signed else 22) for name in values.index]
+        np.arange(len(values)) + 0.5, [short(spaced(name), width=14 if slanted else 22) for name in values.index]
     )
-    across = [short(spaced(name), lines=1) if signed else short(spaced(name), lines=3, width=13) for name in values]
+    across = [short(spaced(name), lines=1) if slanted else short(spaced(name), lines=3, width=13) for name in values]
     axes.set_xticks(np.arange(values.shape[1]) + 0.5, across, color=INK)
-    if signed:
+    if slanted:
         axes.tick_params(axis="x", labelrotation=35, labelrotation_mode="xtick")
     axes.invert_yaxis()
     axes.tick_params(length=0)

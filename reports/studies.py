@@ -156,7 +156,11 @@ class _Maker:
         return exhibit
 
     def contrasts(self, targets: list[str], teams: str) -> list[Exhibit]:
-        rated = [name for name in targets or self.study.targets if any(r.rated(name) for r in self.described)]
+        rated = [
+            name
+            for name in targets or self.study.targets
+            if any(r.rated(self.study.target(name)) for r in self.described)
+        ]
         try:
             table = contrast(self.db, rated, study=self.study.name, teams=teams) if rated else pd.DataFrame()
         except DatabaseError:
@@ -178,7 +182,7 @@ class _Maker:
         labels = [measure_label(row.pattern, row.of, row.measure, self.behaviors) for row in table.itertuples()]
         table = table.assign(label=labels)
         shown, found = table.dropna(subset="d")[:_MOST_EFFECTS], int(table["found"].sum())
-        known = self.study.targets[target]
+        known = self.study.target(target)
         sides: tuple[str, ...] = ("less than in the rest", "more than in the rest")
         if not known.classes:
             sides = ("goes with worse", "goes with better")[:: 1 if known.better == "high" else -1]

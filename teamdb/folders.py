@@ -19,4 +19,13 @@ def cache() -> Path:
 
 def derived(study: str, recording: str) -> Path:
     """The folder of features that were extracted from one recording and are slow to extract again."""
-    return home() / "features" / hashlib.sha256(repr((study, recording)).encode()).hexdigest()[:24]
+    return home() / "features" / _name(study, recording)
+
+
+def comparisons(study: str) -> Path:
+    """The folder of a study's finished parts of comparisons, from which one resumes."""
+    return home() / "comparisons" / _name(study)
+
+
+def _name(*of: str) -> str:
+    return hashlib.sha256(repr(of).encode()).hexdigest()[:24]

@@ -63,7 +63,9 @@ def segments(
     cut = []
     for span, t, length in tiles:
         outcome = target.consensus([ratings[index].value for index in span]) if span and target else None
-        scored = outcome is not None and (length == segment_windows or not has_full.issuperset(span))
+        # A short segment would give a short recording away, so a duration is learned from full ones alone.
+        is_all_there_is = not has_full.issuperset(span) and not (target and target.built_in)
+        scored = outcome is not None and (length == segment_windows or is_all_there_is)
         cut.append(Segment(recording, t, length, outcome, scored, bool(span) and all(ratings[i].whole for i in span)))
     return cut
 

@@ -1,27 +1,51 @@
 """Targets: what raters judged, and how several judgements become one outcome."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 Outcome = int | float | str
 
+# The real-time paper predicts duration from graphs of three minutes.
+_DURATION_WINDOWS = 12
+
 
 @dataclass(frozen=True)
 class Target:
-    """An ordinal target has a `scale`, a class target has `classes`, and a numeric target has neither."""
+    """An ordinal target has a `scale`, a class target has `classes`, and a numeric target has neither.
+
+    A `built_in` target is the recording's duration, and `cuts_s` are the limits of its classes.
+    """
 
     name: str
     scale: tuple[int, int] | None = None
     classes: tuple[str, ...] = ()
     better: Literal["high", "low"] = "high"
+    built_in: bool = False
+    cuts_s: tuple[float, ...] = ()
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        scale = fields["scale"]
-        return cls(fields["name"], scale and (scale[0], scale[1]), tuple(fields["classes"]), fields["better"])
+        return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})  # type: ignore[arg-type]
+
+    def segment_windows(self, study_default: int) -> int:
+        return _DURATION_WINDOWS if self.built_in else study_default
+
+    def fitted(self, durations_s: Sequence[float]) -> Self:
+        """With duration's classes cut at the mean plus and minus the SD. Any other target is as it was."""
+        if not (self.built_in and self.classes and len(durations_s) > 1):
+            return self
+        mean, sd = statistics.fmean(durations_s), statistics.stdev(durations_s)
+        return replace(self, cuts_s=(mean - sd, mean + sd))
+
+    def of_duration(self, duration_s: float) -> Outcome:
+        if not self.classes:
+            return duration_s / 60
+        fast_s, slow_s = self.cuts_s or (0, math.inf)
+        return self.classes[(duration_s >= fast_s) + (duration_s > slow_s)]
 
     @property
     def kind(self) -> Literal["ordinal", "classes", "numeric"]:
@@ -46,3 +70,9 @@ class Target:
         mean = math.fsum(values) / len(values)
         # Item means such as 13/3 are inexact, and must not tip a true half downward.
         return math.floor(mean + 0.5 + 1e-9) if self.scale else mean
+
+
+BUILT_IN = {
+    "duration": Target("duration", classes=("fast", "medium", "slow"), built_in=True),
+    "duration_min": Target("duration_min", better="low", built_in=True),
+}

@@ -50,7 +50,7 @@ def export(
         writers = _tensors(db, found, recording)
     else:
         frames = tables(db, found.name, recording=recording, action=action)
-        write = {"csv": _csv, "parquet": _parquet}.get(kind)
+        write = {"csv": write_csv, "parquet": _parquet}.get(kind)
         writers = (
             {f"{name}.{kind}": partial(write, frame) for name, frame in frames.items()}
             if write
@@ -80,7 +80,7 @@ def _scalar(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
 
 
-def _csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     safe = _mapped(frame, lambda value: for_spreadsheet(value) if isinstance(value, str) else _scalar(value))
     safe.rename(columns=for_spreadsheet).to_csv(path, index=False)
 

@@ -45,6 +45,8 @@ def choose_goal(target: Target, toward: Sequence[str], occurring: Sequence[Any])
     `occurring` are the distinct outcomes of the examples at hand.
     """
     sign = -1 if target.better == "low" else 1
+    if not toward and target.classes and target.built_in:
+        toward = [next(name for name in target.classes if name in occurring)]
     if not toward and target.classes:
         raise TeamdbError(
             f"The classes of {target.name} have no order, so name the wanted one with --toward: "

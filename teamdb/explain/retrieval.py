@@ -14,7 +14,7 @@ from teamdb.learn.tensors import Graphs
 from teamdb.learn.weights import StoredFold
 from teamdb.segments import Segment
 from teamdb.store.models import Model
-from teamdb.store.timelines import Timeline, recordings, timelines
+from teamdb.store.timelines import Timeline, timelines
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -24,14 +24,16 @@ class Retriever:
     """A `Retrieve` over one fold's prefixes. Each example's recording is read once."""
 
     def __init__(self, db: Database, model: Model, fold: StoredFold, goal: Goal) -> None:
-        self._db, self._study, self._features = db, model.study.name, features_read(fold.ensemble)
+        self._db, self._model, self._features = db, model, features_read(fold.ensemble)
         self._where = {"space": prefixes.space(model.key, fold.index), "wanted": goal.wanted}
         self._lines: dict[str, Timeline] = {}
 
     def __call__(self, length: int, embeddings: Tensor) -> list[Graphs | None]:
         rows = self._db.read("learn/nearest-prefixes", length=length, embeddings=embeddings.tolist(), **self._where)
         if unread := sorted({row["recording"] for row in rows} - self._lines.keys()):
-            lines = timelines(self._db, self._study, recordings(self._db, self._study, unread), self._features)
+            lines = timelines(
+                self._db, self._model.study.name, self._model.recordings(self._db, unread), self._features
+            )
             self._lines |= {line.recording.name: line for line in lines}
         examples: list[Graphs | None] = [None] * len(embeddings)
         for row in rows:

@@ -11,6 +11,7 @@ from teamdb.features import SPEECH_GROUPS, Feature
 from teamdb.learn.tensors import Batch, Column, Graphs
 
 VECTOR_DIMENSIONS = 16
+POOLED_ROLES = 8
 
 # Standard scores are cut off here, so that one wild value cannot swamp a segment.
 _LIMIT = 6.0
@@ -28,6 +29,7 @@ class Encoder:
     centre: Tensor  # [columns]
     projection: Tensor  # [columns, inputs that are not flags]
     flagged: Tensor  # the positions of the columns whose absence is an input
+    roles: Tensor  # the positions of the commonest roles' columns
 
     @classmethod
     def fit(cls, graphs: Graphs) -> Self:
@@ -49,11 +51,14 @@ class Encoder:
             columns += [graphs.columns[index[position]] for position in used]
             centres.append(centre)
             blocks.append(block)
+        held = {c: values[:, graphs.columns.index(c)].nansum() for c in columns if c.feature.name == "role"}
+        commonest = sorted(held, key=lambda column: -held[column])[:POOLED_ROLES]
         return cls(
             tuple(columns),
             torch.cat([torch.zeros(0), *centres]).float(),
             torch.block_diag(torch.zeros(0, 0), *blocks).float(),
             torch.tensor(list(flags.values()), dtype=torch.long),
+            torch.tensor(sorted(map(columns.index, commonest)), dtype=torch.long),
         )
 
     @property
@@ -82,11 +87,12 @@ class Encoder:
         values, present = self.aligned(graphs), graphs.present.float()
         scores = ((values - self.centre).nan_to_num(0) @ self.projection).clamp(-_LIMIT, _LIMIT)
         x = torch.cat([scores, values[..., self.flagged].isnan().float()], -1) * present.unsqueeze(-1)
-        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float())
+        roles = values[..., self.roles].nan_to_num(0).amax(1)
+        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float(), roles)
 
     def state(self) -> tuple[list[Any], dict[str, Tensor]]:
         """The encoder as JSON and tensors."""
-        tensors = {"centre": self.centre, "projection": self.projection, "flagged": self.flagged}
+        tensors = {"centre": self.centre, "projection": self.projection, "flagged": self.flagged, "roles": self.roles}
         return [[asdict(column.feature), column.part] for column in self.columns], tensors
 
     @classmethod

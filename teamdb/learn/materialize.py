@@ -33,8 +33,9 @@ def graphs(
     found = find_study(db, study, recording=recording, target=target)
     wanted = recordings(db, found.name, None if recording is None else [recording])
     lines = timelines(db, found.name, wanted, chosen_features(wanted, features))
-    known = found.target(target) if target else None
-    return replace(tensors(lines, cut(lines, known, found.segment_windows)), target=known)
+    known = found.target(target).fitted([r.duration_s for r in recordings(db, found.name)]) if target else None
+    windows = known.segment_windows(found.segment_windows) if known else found.segment_windows
+    return replace(tensors(lines, cut(lines, known, windows)), target=known)
 
 
 def graph(
@@ -67,7 +68,7 @@ def cut(lines: Iterable[Timeline], target: Target | None, segment_windows: int) 
         for segment in segments(
             line.recording.name,
             line.observed,
-            line.recording.rated(target.name) if target else [],
+            line.recording.rated(target) if target else [],
             target,
             line.recording.window_s,
             segment_windows,

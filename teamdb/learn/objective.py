@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from teamdb.targets import Outcome, Target
+
+_TEMPERATURE_SD = 0.3
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Objective:
     weights: Sequence[float] = ()
     mean: float = 0.0
     sd: float = 1.0
+    temperature: float = 1.0
 
     @classmethod
     def fit(cls, target: Target, outcomes: Sequence[Outcome]) -> Self:
@@ -51,12 +54,26 @@ class Objective:
                     row[1] = weight * (torch.tensor(self.levels) - outcome).abs()
         return rows
 
+    def calibrated(self, output: Tensor, outcomes: Sequence[Any]) -> Self:
+        """With the temperature at which the seeds' mean probabilities [seeds, S, outputs] fit validation outcomes best.
+
+        One team says little, so a log-normal prior holds the temperature near 1.
+        """
+        rows = [row for row, outcome in enumerate(outcomes) if outcome in self.levels]
+        if not rows:
+            return self
+        logs = torch.linspace(-1.5, 1.5, 61)
+        mean = (output[:, rows] / logs.exp().view(-1, 1, 1, 1)).softmax(-1).mean(1)
+        right = mean[:, torch.arange(len(rows)), [self.levels.index(outcomes[row]) for row in rows]]
+        best = (right.clamp(min=1e-6).log().sum(1) - (logs / _TEMPERATURE_SD).square() / 2).argmax()
+        return replace(self, temperature=logs[best].exp().item())
+
     def decode(self, output: Tensor, target: Target) -> Tensor:
         """A probability for each of the target's levels, or for a numeric target its one value."""
         if self.kind == "numeric":
             return output * self.sd + self.mean
         spread = [[float(mine == level) for level in target.levels] for mine in self.levels]
-        return output.softmax(-1) @ output.new_tensor(spread)
+        return (output / self.temperature).softmax(-1) @ output.new_tensor(spread)
 
 
 def loss(output: Tensor, encoded: Tensor) -> Tensor:

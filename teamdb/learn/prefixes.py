@@ -10,7 +10,7 @@ from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.tensors import Graphs
 from teamdb.learn.weights import StoredFold
 from teamdb.store.models import Model
-from teamdb.store.timelines import recordings, timelines
+from teamdb.store.timelines import timelines
 from teamdb.targets import Outcome
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def ensure(db: Database, model: Model, fold: StoredFold) -> list[Outcome]:
     if fold.outcomes is not None:
         return fold.outcomes
     names = [row["recording"] for row in db.read("learn/examples", model=model.key)]
-    others = [found for found in recordings(db, model.study.name, names) if model.fold_for(found) != fold.index]
+    others = [found for found in model.recordings(db, names) if model.fold_for(found) != fold.index]
     lines = timelines(db, model.study.name, others, fold.ensemble.encoder.features)
     scored = [segment for segment in cut(lines, model.target, model.segment_windows) if segment.scored]
     parameters = repository(model.key, fold.index, fold.ensemble, tensors(lines, scored), model.study.window_s)

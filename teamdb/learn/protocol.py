@@ -1,8 +1,10 @@
 """The papers' protocol: leave one team out, another team validates, and a final ensemble learns from all teams."""
 
+import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -39,6 +41,12 @@ class Task:
     graphs: Graphs
     teams: Sequence[str]
 
+    def relabelled(self, donors: Sequence[int]) -> Self:
+        """With each segment's outcome taken from the row that `donors` gives for it."""
+        own = self.graphs.segments
+        moved = tuple(replace(segment, outcome=own[donor].outcome) for segment, donor in zip(own, donors, strict=True))
+        return replace(self, graphs=replace(self.graphs, segments=moved))
+
     def rows(self, teams: Sequence[str], *, inside: bool = True) -> list[int]:
         return [row for row, team in enumerate(self.teams) if (team in teams) == inside]
 
@@ -67,24 +75,40 @@ def plan(teams: Sequence[str], count: int | None = None) -> list[Fold]:
 
 
 def cross_validate(
-    tasks: Sequence[Task], recipe: Recipe, seeds: Sequence[int], device: torch.device, folds: int | None = None
+    tasks: Sequence[Task],
+    recipe: Recipe,
+    seeds: Sequence[int],
+    device: torch.device,
+    folds: int | None = None,
+    *,
+    final: bool = True,
+    label: str | None = None,
 ) -> list[Trained]:
-    plans = [plan(task.teams, folds) for task in tasks]
-    progress = Progress(f"Training {recipe.model}", sum(map(len, plans)) * len(seeds) * recipe.epochs)
-    prepared = (_prepare(task, fold) for task, own in zip(tasks, plans, strict=True) for fold in own)
-    ensembles = _train(prepared, recipe, seeds, device, progress)
+    """Train every fold of every task. Without `final` there is no final ensemble, and none is kept."""
+    plans = [plan(task.teams, folds)[: None if final else -1] for task in tasks]
+    progress = Progress(label or f"Training {recipe.model}", sum(map(len, plans)) * len(seeds) * recipe.epochs)
+    prepared = (prepare(task, fold) for task, own in zip(tasks, plans, strict=True) for fold in own)
+    # A CPU trains a stored model's folds apart, so that no rounding ties one fold's weights to another's rows.
+    at_once = 128 if device.type != "cpu" else 1 if final else 8
+    ensembles = _train(prepared, at_once, recipe, seeds, device, progress)
     results = []
     for task, own in zip(tasks, plans, strict=True):
         mine = list(islice(ensembles, len(own)))
         scores = torch.zeros(len(seeds), len(task.graphs), len(task.target.levels) or 1)
-        for fold, ensemble in zip(own[:-1], mine, strict=False):
-            rows = task.rows(fold.held_out)
-            scores[:, rows] = ensemble.scores(task.graphs.take(rows), task.target)
-        results.append(Trained(own, mine, scores))
+        for at, fold in enumerate(own):
+            if fold.held_out:
+                validation, rows = task.graphs.take(task.rows(fold.validating)), task.rows(fold.held_out)
+                objective = mine[at].objective.calibrated(mine[at].outputs(validation), _outcomes(validation))
+                mine[at] = replace(mine[at], objective=objective)
+                scores[:, rows] = mine[at].scores(task.graphs.take(rows), task.target)
+            else:
+                temperature = statistics.geometric_mean(other.objective.temperature for other in mine[:at])
+                mine[at] = replace(mine[at], objective=replace(mine[at].objective, temperature=temperature))
+        results.append(Trained(own, mine if final else [], scores))
     return results
 
 
-def _prepare(task: Task, fold: Fold) -> tuple[Job, Encoder, Objective]:
+def prepare(task: Task, fold: Fold) -> tuple[Job, Encoder, Objective]:
     training = task.graphs.take(task.rows(fold.held_out + fold.validating, inside=False))
     encoder = Encoder.fit(training)
     if not encoder.width:
@@ -106,13 +130,13 @@ def _outcomes(graphs: Graphs) -> list:
 
 def _train(
     prepared: Iterator[tuple[Job, Encoder, Objective]],
+    at_once: int,
     recipe: Recipe,
     seeds: Sequence[int],
     device: torch.device,
     progress: Progress,
 ) -> Iterator[Ensemble]:
-    # A CPU trains one fold at a time, so it need not hold the others' rows.
-    while some := list(islice(prepared, 1 if device.type == "cpu" else 128)):
+    while some := list(islice(prepared, at_once)):
         weights = trainer.fit([job for job, _, _ in some], recipe, seeds, device, progress)
-        for (_, encoder, objective), own in zip(some, weights, strict=True):
-            yield Ensemble(recipe, encoder, objective, own)
+        for (job, encoder, objective), own in zip(some, weights, strict=True):
+            yield Ensemble(recipe, encoder, objective, own, job.shape(recipe)[2])

@@ -40,6 +40,17 @@ class Batch(NamedTuple):
     present: Tensor  # [S, T, N]
     broadcast: Tensor  # [S, T, N listeners, N speakers]
     identity: Tensor  # [S, T, N]: an edge into this state from the same member one window earlier
+    roles: Tensor  # [S, N, roles]: one-hot, over the commonest roles of the training teams
+
+
+def edge_list(present: Tensor, broadcast: Tensor, identity: Tensor) -> tuple[Tensor, Tensor]:
+    """PyG's `edge_index` over all the segments' states in order, and each edge's type: 0 broadcast, 1 identity."""
+    node = (present.flatten().cumsum(0) - 1).reshape(present.shape)
+    row, t, listener, speaker = broadcast.nonzero(as_tuple=True)
+    own, later, member = identity.nonzero(as_tuple=True)
+    sources = torch.cat([node[row, t, speaker], node[own, later - 1, member]])
+    targets = torch.cat([node[row, t, listener], node[own, later, member]])
+    return torch.stack([sources, targets]), torch.cat([torch.zeros_like(t), torch.ones_like(later)])
 
 
 @dataclass(frozen=True)
@@ -98,17 +109,13 @@ class Graphs:
         from torch_geometric.data import Data
 
         present, segment = self.present[row], self.segments[row]
-        node = (present.flatten().cumsum(0) - 1).reshape(present.shape)
-        t, listener, speaker = self.broadcast[row].nonzero(as_tuple=True)
-        later, member = self.identity[row].nonzero(as_tuple=True)
-        sources = torch.cat([node[t, speaker], node[later - 1, member]])
-        targets = torch.cat([node[t, listener], node[later, member]])
+        edge_index, edge_type = edge_list(*(of[row, None] for of in (self.present, self.broadcast, self.identity)))
         values, (windows, slots) = self.values[row][present], present.nonzero(as_tuple=True)
         return Data(
             x=values.nan_to_num(0),
             measured=~values.isnan(),
-            edge_index=torch.stack([sources, targets]),
-            edge_type=torch.cat([torch.zeros_like(t), torch.ones_like(later)]),
+            edge_index=edge_index,
+            edge_type=edge_type,
             t=windows + segment.t,
             member=slots,
             members=[member.name for member in self.members[row]],

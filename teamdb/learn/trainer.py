@@ -7,9 +7,10 @@ is keyed by run and gradients are clipped by run, so a run ends the same alone a
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,7 +18,7 @@ from torch.func import functional_call, vmap
 from torch.nn.utils import parameters_to_vector
 
 from teamdb.errors import TeamdbError
-from teamdb.learn.models import Network, Recipe
+from teamdb.learn.models import Recipe, Shape, build, forest
 from teamdb.learn.objective import loss
 from teamdb.learn.tensors import Batch
 from teamdb.progress import Progress
@@ -47,10 +48,12 @@ class Job:
     training: Examples
     validation: Examples | None = None
 
-    def shape(self, recipe: Recipe) -> tuple[int, ...]:
-        """Jobs of one shape can be stacked: steps in an epoch, windows, member slots, inputs, outputs."""
-        steps = math.ceil(len(self.training) / recipe.batch_size)
-        return steps, *self.training.graphs.x.shape[1:], self.training.encoded.shape[-1]
+    def shape(self, recipe: Recipe) -> tuple[int, int, Shape]:
+        """Jobs can be stacked if they agree in the steps of an epoch, their member slots and their models' shape."""
+        graphs, encoded = self.training.graphs, self.training.encoded
+        _, windows, slots, inputs = graphs.x.shape
+        shape = Shape(windows, inputs, graphs.roles.shape[-1], encoded.shape[-1], ordered=bool(encoded[:, 1].any()))
+        return math.ceil(len(self.training) / recipe.batch_size), slots, shape
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -73,7 +76,11 @@ def fit(
     torch.empty(30_000_000, dtype=torch.uint8)
     parts: list[list[Weights]] = [[] for _ in jobs]
     for indices, some_seeds in _stacks(jobs, recipe, seeds, device):
-        trained = train_stack([jobs[index] for index in indices], recipe, some_seeds, device, progress)
+        train = _grow_forests if recipe.model == "rf" and not recipe.module else train_stack
+        # A user's module draws from PyTorch's global generator, and is alone in its stack.
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            torch.manual_seed(_generator(jobs[indices[0]].key, some_seeds[0]).initial_seed())
+            trained = train([jobs[index] for index in indices], recipe, some_seeds, device, progress)
         for index, weights in zip(indices, trained, strict=True):
             parts[index].append(weights)
     return [{name: torch.cat([part[name] for part in own]) for name in own[0]} for own in parts]
@@ -85,11 +92,12 @@ def _stacks(
     on_gpu = device.type == "cuda"
     room = torch.cuda.mem_get_info(device)[0] // (_GPU_BYTES_PER_FLOAT * recipe.layers) if on_gpu else _CPU_STACK
     by_shape = sorted(range(len(jobs)), key=lambda index: jobs[index].shape(recipe))
-    for (_, windows, slots, inputs, _), group in groupby(by_shape, key=lambda index: jobs[index].shape(recipe)):
+    for (_, slots, shape), group in groupby(by_shape, key=lambda index: jobs[index].shape(recipe)):
         indices = list(group)
-        runs = max(1, room // (recipe.batch_size * windows * slots * max(recipe.hidden, slots, inputs)))
+        runs = max(1, room // (recipe.batch_size * shape.windows * slots * max(recipe.hidden, slots, shape.inputs)))
+        runs = 1 if recipe.module else runs
         seeds_at_once = math.ceil(len(seeds) / math.ceil(len(seeds) / runs))
-        jobs_at_once = max(1, runs // len(seeds)) if on_gpu else 1
+        jobs_at_once = max(1, runs // len(seeds))
         for first_job in range(0, len(indices), jobs_at_once):
             for first_seed in range(0, len(seeds), seeds_at_once):
                 yield indices[first_job : first_job + jobs_at_once], seeds[first_seed : first_seed + seeds_at_once]
@@ -99,26 +107,28 @@ def train_stack(
     jobs: Sequence[Job], recipe: Recipe, seeds: Sequence[int], device: torch.device, progress: Progress | None = None
 ) -> list[Weights]:
     """Train jobs of one shape, with all of `seeds`, as one stack."""
-    steps, _, _, inputs, outputs = jobs[0].shape(recipe)
-    with torch.random.fork_rng(devices=[]):
-        network = Network(recipe, inputs, outputs)
-    shapes = {name: parameter.shape for name, parameter in network.named_parameters()}
+    steps, _, shape = jobs[0].shape(recipe)
     orders = [_generator(job.key) for job in jobs]
     noises = [_generator(job.key, seed) for job in jobs for seed in seeds]
     initial = []
     for generator in noises:
-        network.initialize(generator)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(generator.initial_seed() + 1)
+            network = build(recipe, shape)
         initial.append(parameters_to_vector(network.parameters()).detach())
+    shapes = {name: parameter.shape for name, parameter in network.to(device).named_parameters()}
     flat = torch.stack(initial).unflatten(0, (len(jobs), len(seeds))).to(device).requires_grad_()
 
     def named(rows: Tensor) -> Weights:
-        pieces = rows.split([shape.numel() for shape in shapes.values()], -1)
+        pieces = rows.split([size.numel() for size in shapes.values()], -1)
         return {name: piece.unflatten(-1, shapes[name]) for name, piece in zip(shapes, pieces, strict=True)}
 
     def run_loss(weights: Weights, keep: Tensor, graphs: Batch, encoded: Tensor) -> Tensor:
         return loss(functional_call(network, weights, (graphs, keep))[1][:, -1], encoded)
 
-    losses = vmap(vmap(run_loss, in_dims=(0, 0, None, None)))
+    def losses(weights: Weights, keep: Tensor, graphs: Batch, encoded: Tensor) -> Tensor:
+        return over_runs(over_runs(run_loss, recipe, shared=2), recipe)(weights, keep, graphs, encoded)
+
     training = _padded([job.training for job in jobs], device)
     validation = _padded([job.validation or _no_rows(job.training) for job in jobs], device)
     optimizer = torch.optim.AdamW([flat], recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
@@ -127,6 +137,7 @@ def train_stack(
 
     for epoch in range(recipe.epochs):
         rows, keeps = (drawn.to(device) for drawn in _draw_epoch(jobs, recipe, steps, orders, noises))
+        network.train()
         for step in range(steps):
             optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(
                 epoch * steps + step, recipe.epochs * steps
@@ -139,6 +150,7 @@ def train_stack(
             flat.grad = gradient * (_MAX_GRADIENT_NORM / gradient.norm(dim=-1, keepdim=True)).clamp(max=1)
             optimizer.step()
         if epoch >= recipe.epochs * recipe.validate_from or epoch == recipe.epochs - 1:
+            network.eval()
             with torch.no_grad():
                 *graphs, encoded = validation
                 keep = flat.new_ones(*flat.shape[:2], 1, recipe.hidden)
@@ -148,7 +160,45 @@ def train_stack(
                 best_loss = torch.minimum(now, best_loss)
         if progress:
             progress.advance(len(noises))
-    return [{name: weight.contiguous() for name, weight in named(rows).items()} for rows in best.cpu()]
+    buffers = {name: buffer.cpu().expand(len(seeds), *buffer.shape) for name, buffer in network.named_buffers()}
+    return [{name: weight.contiguous() for name, weight in (named(rows) | buffers).items()} for rows in best.cpu()]
+
+
+def over_runs(function: Callable[..., Any], recipe: Recipe, shared: int = 0) -> Callable[..., Any]:
+    """`function` over the first dimension of all but its last `shared` arguments. Users' modules get a plain loop."""
+
+    def mapped(*arguments: Any) -> Any:
+        own = len(arguments) - shared
+        if not recipe.module:
+            return vmap(function, in_dims=(0,) * own + (None,) * shared)(*arguments)
+        runs = range(len(next(iter(arguments[0].values()))))
+        results = [function(*(_of_run(one, run) for one in arguments[:own]), *arguments[own:]) for run in runs]
+        return (
+            torch.stack(results)
+            if isinstance(results[0], Tensor)
+            else tuple(map(torch.stack, zip(*results, strict=True)))
+        )
+
+    return mapped
+
+
+def _of_run(stacked: Any, run: int) -> Any:
+    if isinstance(stacked, dict):
+        return {name: tensor[run] for name, tensor in stacked.items()}
+    return Batch(*(tensor[run] for tensor in stacked)) if isinstance(stacked, Batch) else stacked[run]
+
+
+def _grow_forests(
+    jobs: Sequence[Job], recipe: Recipe, seeds: Sequence[int], _: torch.device, progress: Progress | None = None
+) -> list[Weights]:
+    grown = []
+    for job in jobs:
+        states = (_generator(job.key, seed).initial_seed() % 2**32 for seed in seeds)
+        own = [forest.grow(job.training.graphs, job.training.encoded, state) for state in states]
+        grown.append({name: torch.stack([trees[name] for trees in own]) for name in own[0]})
+        if progress:
+            progress.advance(len(seeds) * recipe.epochs)
+    return grown
 
 
 def _schedule(step: int, steps: int) -> float:

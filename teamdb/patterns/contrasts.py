@@ -80,8 +80,8 @@ def contrast(
 
 
 def rated_spans(db: Database, study: Study, target: Target, teams: str) -> list[RatedSpan]:
-    rated = [recording for recording in recordings(db, study.name) if recording.rated(target.name)]
-    team = teams_of(rated, teams)
+    rated = [recording for recording in recordings(db, study.name) if recording.rated(target)]
+    target, team = target.fitted([recording.duration_s for recording in rated]), teams_of(rated, teams)
     if len(set(team.values())) < MIN_TEAMS:
         raise TeamdbError(
             f"A contrast needs {target.name} for at least {MIN_TEAMS} teams, not {len(set(team.values()))}."
@@ -93,7 +93,7 @@ def rated_spans(db: Database, study: Study, target: Target, teams: str) -> list[
     spans = []
     for r in rated:
         cast = frozenset(member[key] for member in r.members for key in ("name", "role") if member[key])
-        for span in segments(r.name, observed[r.name], r.rated(target.name), target, r.window_s, r.windows):
+        for span in segments(r.name, observed[r.name], r.rated(target), target, r.window_s, r.windows):
             if span.outcome is not None:
                 times = span.t * r.window_s, (span.t + span.windows) * r.window_s
                 spans.append(RatedSpan(r.name, *times, team[r.name], span.outcome, cast))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from teamdb import folders
 from teamdb.errors import TeamdbError, nearest
-from teamdb.targets import Target
+from teamdb.targets import BUILT_IN, Target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,10 +39,12 @@ class Study:
         return {**asdict(self), "targets": targets, "extraction": json.dumps(self.extraction)}
 
     def target(self, name: str) -> Target:
-        for target in self.targets.values():
+        for target in [*self.targets.values(), *BUILT_IN.values()]:
             if target.name.casefold() == name.casefold():
                 return target
-        raise TeamdbError(f"The study {self.name} has no target named {name}. {nearest(name, self.targets)}")
+        raise TeamdbError(
+            f"The study {self.name} has no target named {name}. {nearest(name, [*self.targets, *BUILT_IN])}"
+        )
 
 
 def stored_studies(db: Database) -> list[Study]:
@@ -71,7 +73,7 @@ def find_study(
             where = f" in the study {name}" if name else ""
             raise TeamdbError(f"There is no recording named {recording}{where}. {nearest(recording, known)}")
         candidates = [study for study in candidates if study.name in holders]
-    if target is not None and len(candidates) > 1:
+    if target is not None and target.casefold() not in BUILT_IN and len(candidates) > 1:
         known = [known_target for study in candidates for known_target in study.targets]
         candidates = [study for study in candidates if target.casefold() in map(str.casefold, study.targets)]
         if not candidates:
@@ -117,6 +119,7 @@ def remove(db: Database, study: str | None = None, recording: str | None = None)
     for name in names:
         db.write(lambda transaction, name=name: drop(transaction, name))  # type: ignore[misc]
         shutil.rmtree(folders.derived(study, name), ignore_errors=True)
+    shutil.rmtree(folders.comparisons(study), ignore_errors=True)
     db.write(lambda transaction: transaction.run("load/write-behaviors", study=study))
     db.write(lambda transaction: transaction.run("load/delete-empty-study", study=study))
     return names

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from teamdb.errors import TeamdbError, nearest
@@ -31,9 +32,9 @@ class Model:
 
     @classmethod
     def from_node(cls, study: Study, node: dict[str, Any]) -> Self:
-        then, now = Target.from_json(json.loads(node["target_definition"])), study.targets[node["target"]]
-        stale = node["stale"] or (then.kind, then.scale) != (now.kind, now.scale)
-        target = Target(then.name, then.scale, then.classes, now.better)
+        then, now = Target.from_json(json.loads(node["target_definition"])), study.target(node["target"])
+        stale = node["stale"] or (then.kind, then.scale, then.built_in) != (now.kind, now.scale, now.built_in)
+        target = replace(then, better=now.better)
         return cls(study, target, node["name"], stale, json.loads(node["held_out"]), node)
 
     @property
@@ -47,6 +48,10 @@ class Model:
     @property
     def segment_windows(self) -> int:
         return self.node["segment_windows"]
+
+    def recordings(self, db: Database, names: Sequence[str]) -> list[Recording]:
+        """These recordings, with the members whose data the model reads."""
+        return recordings(db, self.study.name, names, self.node["members"])
 
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
@@ -92,4 +97,9 @@ def model_and_recording(
     found = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
     if not found.skill:
         log.warning("%s showed no skill for %s, so do not act on these rows.", found.name, found.target.name)
-    return found, recordings(db, found.study.name, [recording])[0]
+    (described,) = found.recordings(db, [recording])
+    if not described.members:
+        raise TeamdbError(
+            f"The model reads only the {found.node['members']}, and {recording} has no leader or no others."
+        )
+    return found, described

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from teamdb.errors import TeamdbError
 from teamdb.features import Feature
 from teamdb.segments import Rating
+from teamdb.targets import Target
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -35,10 +36,23 @@ class Recording:
     features: list[Feature]
     members: list[dict[str, Any]]
     ratings: list[dict[str, Any]]
+    left_out: frozenset[str] = frozenset()
 
-    def rated(self, target: str) -> list[Rating]:
-        own = (rating for rating in self.ratings if rating["target"] == target)
+    def rated(self, target: Target) -> list[Rating]:
+        if target.built_in:
+            return [Rating(target.of_duration(self.duration_s), 0, self.duration_s, whole=True)]
+        own = (rating for rating in self.ratings if rating["target"] == target.name)
         return [Rating(rating["value"], rating["start_s"], rating["end_s"], bool(rating["whole"])) for rating in own]
+
+    def only(self, members: str) -> Self:
+        """With the `leader`, the `rest` or `all`. A recording with no leader has neither of the first two."""
+        if members not in ("leader", "rest", "all"):
+            raise TeamdbError(f"members is leader, rest or all, not {members}.")
+        if members == "all":
+            return self
+        has_leader = any(member["leader"] for member in self.members)
+        kept = [member for member in self.members if has_leader and bool(member["leader"]) == (members == "leader")]
+        return replace(self, members=kept, left_out=frozenset(m["name"] for m in self.members if m not in kept))
 
 
 @dataclass(frozen=True)
@@ -56,9 +70,12 @@ class Timeline:
         return np.flatnonzero(self.present.any(1)).tolist()
 
 
-def recordings(db: Database, study: str, names: Sequence[str] | None = None) -> list[Recording]:
+def recordings(db: Database, study: str, names: Sequence[str] | None = None, members: str = "all") -> list[Recording]:
     rows = db.read("graph/recordings", study=study, recordings=None if names is None else list(names))
-    return [Recording(**{**row, "features": [Feature(**f) for f in json.loads(row["features"])]}) for row in rows]
+    return [
+        Recording(**{**row, "features": [Feature(**f) for f in json.loads(row["features"])]}).only(members)
+        for row in rows
+    ]
 
 
 def timelines(db: Database, study: str, wanted: Sequence[Recording], features: Sequence[Feature]) -> list[Timeline]:
@@ -78,8 +95,9 @@ def _timeline(
     present, identity = np.zeros(shape, bool), np.zeros(shape, bool)
     broadcast = np.zeros((*shape, len(slots)), bool)
     values = {feature: np.full(shape, None) for feature in features}
-    for row in rows:
+    for row in (row for row in rows if row["member"] not in recording.left_out):
         slot = slots[row["member"]]
+        row["broadcast"] = [edge for edge in row["broadcast"] if edge[2] not in recording.left_out]
         present[row["t"], slot] = True
         for feature, column in zip(of_state, zip(*row["values"], strict=True), strict=False):
             values[feature][row["t"], slot] = np.fromiter(column, object, len(column))

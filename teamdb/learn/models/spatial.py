@@ -4,6 +4,8 @@ A layer maps h [S, T, N, H] to [S, T, N, H]. A state's neighbours j are those wh
 the same member one window earlier. What a layer gives for an empty slot has no meaning and reaches no other state.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,6 +27,17 @@ def with_self_loops(graph: Batch) -> Tensor:
     return graph.broadcast + torch.eye(graph.broadcast.shape[-1], dtype=graph.x.dtype, device=graph.x.device)
 
 
+def normalized_sum(h: Tensor, graph: Batch) -> Tensor:
+    within = with_self_loops(graph)
+    scale = (within.sum(-1) + graph.identity).rsqrt()
+    return gather(h, scale.unsqueeze(-1) * within * scale.unsqueeze(-2), scale * graph.identity * earlier(scale))
+
+
+def snapshots(graph: Batch) -> Batch:
+    """The graph without its identity edges, so that each window stands alone."""
+    return graph._replace(identity=torch.zeros_like(graph.identity))
+
+
 class GCN(nn.Module):
     """Kipf and Welling (2017): h'_i = b + sum over j and i itself of W h_j / sqrt(d_i d_j), d the in-degree + 1."""
 
@@ -33,10 +46,7 @@ class GCN(nn.Module):
         self.linear = nn.Linear(hidden, hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        within = with_self_loops(graph)
-        scale = (within.sum(-1) + graph.identity).rsqrt()
-        within = scale.unsqueeze(-1) * within * scale.unsqueeze(-2)
-        return self.linear(gather(h, within, scale * graph.identity * earlier(scale)))
+        return self.linear(normalized_sum(h, graph))
 
 
 class GAT(nn.Module):
@@ -45,11 +55,11 @@ class GAT(nn.Module):
     a_ij is the softmax over j of LeakyReLU(source · W h_j + target · W h_i).
     """
 
-    def __init__(self, hidden: int) -> None:
+    def __init__(self, hidden: int, width: int | None = None) -> None:
         super().__init__()
-        self.linear = nn.Linear(hidden, hidden, bias=False)
-        self.attention = nn.Linear(hidden, 2, bias=False)
-        self.bias = nn.Parameter(torch.zeros(hidden))
+        self.linear = nn.Linear(hidden, width or hidden, bias=False)
+        self.attention = nn.Linear(width or hidden, 2, bias=False)
+        self.bias = nn.Parameter(torch.zeros(width or hidden))
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         h = self.linear(h)
@@ -74,3 +84,39 @@ class GIN(nn.Module):
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         return self.mlp(gather(h, with_self_loops(graph), graph.identity))
+
+
+class Typed(nn.Module):
+    """h'_i = W [h_i, the sum of the h_j that broadcast to i, h of i's earlier self].
+
+    The layers above add all three together, and so cannot tell "I spoke before" from "someone speaks to me".
+    """
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(hidden, hidden)
+        self.heard, self.before = (nn.Linear(hidden, hidden, bias=False) for _ in range(2))
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:
+        return self.own(h) + self.heard(graph.broadcast @ h) + self.before(graph.identity.unsqueeze(-1) * earlier(h))
+
+
+class Snapshot(nn.Module):
+    """A layer on each window's broadcast edges alone."""
+
+    def __init__(self, layer: Callable[[int], nn.Module], hidden: int) -> None:
+        super().__init__()
+        self.layer = layer(hidden)
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:
+        return self.layer(h, snapshots(graph))
+
+
+class Alone(nn.Linear):
+    """h'_i = b + W h_i: the MLP's layer, which sees no other state."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__(hidden, hidden)
+
+    def forward(self, h: Tensor, graph: Batch) -> Tensor:  # type: ignore[override]
+        return super().forward(h)

@@ -1,0 +1,210 @@
+"""Every model under one protocol, in one table. Nothing is stored in the database."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import platform
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import cohen_kappa_score
+
+from teamdb import folders
+from teamdb.files import replacing
+from teamdb.learn import protocol, scores, trainer
+from teamdb.learn.models import MODELS, Recipe
+from teamdb.learn.protocol import Task
+from teamdb.learn.rows import expected
+from teamdb.learn.setups import ModelChoice, Setup, set_up
+
+if TYPE_CHECKING:
+    from teamdb.store.database import Database
+
+log = logging.getLogger(__name__)
+
+MEAN = "(mean)"
+_LIBRARIES = ("teamdb", "torch", "torch-geometric", "scikit-learn", "numpy", "neo4j")
+
+# Out-of-fold scores [seeds, segments, levels] for each target and model.
+Results = dict[tuple[str, str], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`table` has a row for each target and model. `seeds` has each seed's score, `predictions` each segment's
+    out-of-fold prediction by the seed ensemble, and `settings` what is needed to repeat it all."""
+
+    table: pd.DataFrame
+    seeds: pd.DataFrame
+    predictions: pd.DataFrame
+    settings: dict[str, Any]
+
+
+def compare(
+    db: Database,
+    target: str | Sequence[str] | None = None,
+    *,
+    model: ModelChoice | Sequence[ModelChoice] | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Run each model (default: all) on each target with the same loss, folds and budget.
+
+    A model may be a function from the numbers of inputs and outputs to your own PyG module. `gap` is a model's
+    difference from the best, and `gap_low` to `gap_high` its 95% interval by a paired bootstrap of teams. Finished
+    parts are kept, so a comparison that was cut off resumes. Further keywords are those of `set_up`.
+    """
+    setup = set_up(db, target, model or MODELS, **settings)
+    digests = {task.target.name: _digest(task) for task in setup.tasks}
+    results = _run(setup, digests)
+    pairs = [(task, recipe) for task in setup.tasks for recipe in setup.recipes]
+    rows = setup.rows(
+        [(task, recipe, _figures(task, results[task.target.name, recipe.model])) for task, recipe in pairs]
+    )
+    return Comparison(
+        _table(setup, rows, results),
+        pd.DataFrame(
+            {"target": task.target.name, "model": recipe.model, "seed": seed, scores.figure_name(task): value}
+            for task, recipe in pairs
+            for seed, value in enumerate(scores.figure(task, results[task.target.name, recipe.model]))
+        ),
+        pd.concat([_predictions(setup, task, recipe, results) for task, recipe in pairs], ignore_index=True),
+        {
+            "study": setup.study.name,
+            "simulated": setup.study.simulated,
+            **{name: getattr(setup, name) for name in ("seeds", "teams", "members")},
+            "device": setup.device.type,
+            "recipes": [recipe.settings() for recipe in setup.recipes],
+            "targets": {task.target.name: _described(task, digests, setup) for task in setup.tasks},
+            "versions": {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}},
+        },
+    )
+
+
+def _digest(task: Task) -> str:
+    """A hash of exactly what the models see."""
+    graphs = task.graphs
+    digest = hashlib.sha256(repr((task.target, task.teams, graphs.columns, graphs.segments)).encode())
+    for tensor in (graphs.values, graphs.present, graphs.broadcast, graphs.identity):
+        digest.update(tensor.contiguous().numpy())
+    return digest.hexdigest()
+
+
+def _run(setup: Setup, digests: dict[str, str]) -> Results:
+    code = hashlib.sha256(
+        b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    ).hexdigest()
+    folder, results, waiting = folders.comparisons(setup.study.name), {}, []
+    for recipe in setup.recipes:
+        for task in setup.tasks:
+            key = (code, digests[task.target.name], recipe.settings(), setup.seeds, setup.folds, setup.device.type)
+            file = folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npy"
+            # A user's module may have changed under its name, so it always runs.
+            if file.exists() and not recipe.module:
+                results[task.target.name, recipe.model] = np.load(file)
+            else:
+                waiting.append((task, recipe, file))
+    if results:
+        log.info("Resuming: %d of %d are already done.", len(results), len(results) + len(waiting))
+    if waiting:
+        minutes = _estimate_s(setup, [(task, recipe) for task, recipe, _ in waiting]) / 60
+        log.info("This will take about %.0f min. If it is cut off, the same command resumes it.", max(minutes, 1))
+    for number, (task, recipe, file) in enumerate(waiting, 1):
+        label = f"{recipe.model} on {task.target.name} ({number} of {len(waiting)})"
+        own = setup.cross_validate([task], recipe, final=False, label=label)[0].scores.numpy()
+        results[task.target.name, recipe.model] = own
+        if not recipe.module:
+            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with replacing(file) as draft:
+                np.save(draft, own)
+    return results
+
+
+def _estimate_s(setup: Setup, waiting: list[tuple[Task, Recipe]]) -> float:
+    """From one epoch of each model on one fold. A forest has no epochs."""
+    first = waiting[0][0]
+    job = protocol.prepare(first, protocol.plan(first.teams, setup.folds)[0])[0]
+    epoch_s = {}
+    # The first run also pays for warming PyTorch up, so it is done twice.
+    for recipe in [waiting[0][1], *dict.fromkeys(recipe for _, recipe in waiting)]:
+        began = time.perf_counter()
+        trainer.fit([job], replace(recipe, epochs=1), range(setup.seeds), setup.device)
+        epoch_s[recipe] = (time.perf_counter() - began) / (recipe.epochs if recipe.model == "rf" else 1)
+    stacked = setup.device.type != "cpu"
+    return sum(
+        epoch_s[recipe]
+        * recipe.epochs
+        * len(task.graphs)
+        / len(first.graphs)
+        * (1 if stacked else len(protocol.plan(task.teams, setup.folds)) - 1)
+        for task, recipe in waiting
+    )
+
+
+def _figures(task: Task, own: np.ndarray) -> dict[str, float]:
+    figures = scores.evaluate(task, own)
+    if task.target.levels:
+        weighting = {"labels": range(len(task.target.levels)), "weights": "quadratic" if task.target.scale else None}
+        figures["kappa"] = cohen_kappa_score(scores.truth_of(task), own.mean(0).argmax(-1), **weighting)
+        figures["calibration_error"] = scores.calibration_error(task, own)
+    return figures
+
+
+def _table(setup: Setup, rows: list[dict[str, Any]], results: Results) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    drawn = {
+        (t.target.name, r.model): scores.resampled(t, results[t.target.name, r.model])
+        for t in setup.tasks
+        for r in setup.recipes
+    }
+    if len(classed := [task for task in setup.tasks if task.target.levels]) > 1:
+        names, means = [task.target.name for task in classed], []
+        for model, own in table[table["target"].isin(names)].groupby("model", sort=False):
+            by_seed = np.mean([scores.figure(task, results[task.target.name, model]) for task in classed], 0)
+            figures = own[["macro_f1", "ensemble_macro_f1", "chance", "kappa"]].mean().to_dict()
+            spread = by_seed.std(ddof=1) if setup.seeds > 1 else 0.0
+            means.append({"target": MEAN, "model": model, **figures, "macro_f1_sd": spread, "seeds": setup.seeds})
+            drawn[MEAN, model] = np.mean([drawn[name, model] for name in names], 0)
+        table = pd.DataFrame([*rows, *means]).astype({"folds": "Int64", "segments": "Int64"})
+    for target, own in table.groupby("target", sort=False):
+        is_f1 = "macro_f1" in own and own["macro_f1"].notna().all()
+        values = own["macro_f1" if is_f1 else "rmse"]
+        best = values.idxmax() if is_f1 else values.idxmin()
+        gaps = [drawn[target, model] - drawn[target, own["model"][best]] for model in own["model"]]
+        table.loc[own.index, "gap"] = values - values[best]
+        table.loc[own.index, ["gap_low", "gap_high"]] = np.quantile(gaps, [0.025, 0.975], axis=1).T
+    return table.assign(simulated=setup.study.simulated)
+
+
+def _predictions(setup: Setup, task: Task, recipe: Recipe, results: Results) -> pd.DataFrame:
+    mean, target, segments = results[task.target.name, recipe.model].mean(0), task.target, task.graphs.segments
+    columns = {
+        "target": target.name,
+        "model": recipe.model,
+        "team": task.teams,
+        "recording": [segment.recording for segment in segments],
+        "start_s": [segment.t * setup.study.window_s for segment in segments],
+        "rated": pd.Series([segment.outcome for segment in segments], dtype=object),
+        "predicted": pd.Series(
+            [target.levels[at] for at in mean.argmax(-1)] if target.levels else mean[:, 0], dtype=object
+        ),
+        "expected": np.nan if target.classes else expected(target, mean),
+    }
+    return pd.DataFrame(columns | {f"p_{level}": mean[:, at] for at, level in enumerate(target.levels)})
+
+
+def _described(task: Task, digests: dict[str, str], setup: Setup) -> dict[str, Any]:
+    counts = Counter(segment.outcome for segment in task.graphs.segments)
+    return {
+        "data_sha256": digests[task.target.name],
+        "classes": {str(level): counts[level] for level in task.target.levels if counts[level]},
+        "features": sorted({column.feature.group for column in task.graphs.columns}),
+        "held_out": [fold.held_out for fold in protocol.plan(task.teams, setup.folds)[:-1]],
+    }

@@ -1,0 +1,37 @@
+"""The settings of a training run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from torch import nn
+
+from teamdb.errors import TeamdbError
+
+DEFAULT = "typed"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides how a run is built and trained, apart from its data and its seed."""
+
+    model: str = DEFAULT
+    hidden: int = 32
+    layers: int = 2
+    epochs: int = 40
+    batch_size: int = 32
+    learning_rate: float = 0.01
+    weight_decay: float = 0.05
+    dropout: float = 0.3
+    # The validation team picks the epoch to keep from those after this share of them.
+    validate_from: float = 0.75
+    # A user's own PyG model, made from its numbers of inputs and outputs. `model` is then only its name.
+    module: Callable[[int, int], nn.Module] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("hidden", "layers", "epochs", "batch_size"):
+            if getattr(self, name) < 1:
+                raise TeamdbError(f"{name} must be at least 1.")
+
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "module"}
