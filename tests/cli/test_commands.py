@@ -26,7 +26,7 @@ def test_a_mistake_exits_non_zero_with_a_message(db, cli, folder):
         ("query", "RETURN"): "Invalid input",
         ("query", "CREATE ()"): "--write",
         ("query", "--file", folder / "absent"): "There is no file",
-        ("train", "--model", "te-gim"): "Did you mean te-gin?",
+        ("train", "--model", "te-ginn"): "Did you mean te-gin?",
     }.items():
         ran = cli(*arguments)
         assert (ran.code, ran.out) == (1, "")

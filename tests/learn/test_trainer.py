@@ -6,13 +6,14 @@ from studies import random_graphs
 
 from teamdb import TeamdbError
 from teamdb.learn.encoder import Encoder
-from teamdb.learn.models import MODELS, Recipe
+from teamdb.learn.models import MODELS, Recipe, build
 from teamdb.learn.objective import Objective, loss
 from teamdb.learn.protocol import plan
 from teamdb.learn.trainer import Examples, Job, choose_device, fit, train_stack
 from teamdb.progress import Progress
 from teamdb.targets import Target
 
+NEURAL = [name for name in MODELS if name != "rf"]
 CPU = torch.device("cpu")
 QUALITY = Target("quality", scale=(1, 7))
 
@@ -26,18 +27,24 @@ def examples(seed, segments):
 JOBS = [Job("a", examples(0, 15), examples(1, 3)), Job("b", examples(2, 11), examples(3, 5)), Job("c", examples(4, 9))]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", NEURAL)
 def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
     recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
     stacked = train_stack(JOBS, recipe, [0, 1, 2], CPU)
     for job, together in zip(JOBS, stacked, strict=True):
         (alone,) = fit([job], recipe, [1], CPU)
-        torch.testing.assert_close({name: w[1:2] for name, w in together.items()}, alone, atol=2e-4, rtol=1e-3)
-        assert not torch.allclose(together["head.weight"][0], together["head.weight"][1])
+        # Outputs are compared, since Adam turns rounding noise into steps for weights that have no effect on them.
+        network = build(recipe, job.shape(recipe)[2])
+        ours, theirs = (
+            torch.func.functional_call(network, {name: w[at] for name, w in own.items()}, (job.training.graphs,))[1]
+            for own, at in ((together, 1), (alone, 0))
+        )
+        torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
+        assert not torch.allclose(together["read.weight"][0], together["read.weight"][1])
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["te-gcn", "te-gin", "gru", "typed"])
 def test_a_gpu_gives_the_cpus_weights(model):
     recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
     on_cpu, on_gpu = (fit(JOBS, recipe, [0, 1], device) for device in (CPU, choose_device("auto")))

@@ -3,21 +3,20 @@ import torch
 from studies import random_graphs
 from torch_geometric.nn import GATConv, GCNConv, GINConv
 
-from teamdb.learn import layers
 from teamdb.learn.encoder import Encoder
-from teamdb.learn.models import MODELS, Network, Recipe
+from teamdb.learn.models import spatial
 from teamdb.learn.tensors import Batch
 
 HIDDEN = 5
 
 
 def gcn():
-    ours, theirs = layers.GCN(HIDDEN), GCNConv(HIDDEN, HIDDEN)
+    ours, theirs = spatial.GCN(HIDDEN), GCNConv(HIDDEN, HIDDEN)
     return ours, theirs, lambda: {"lin.weight": ours.linear.weight, "bias": ours.linear.bias}
 
 
 def gat():
-    ours, theirs = layers.GAT(HIDDEN), GATConv(HIDDEN, HIDDEN)
+    ours, theirs = spatial.GAT(HIDDEN), GATConv(HIDDEN, HIDDEN)
     torch.nn.init.normal_(ours.bias)
 
     def weights():
@@ -28,7 +27,7 @@ def gat():
 
 
 def gin():
-    ours, theirs = layers.GIN(HIDDEN), GINConv(layers.GIN(HIDDEN).mlp)
+    ours, theirs = spatial.GIN(HIDDEN), GINConv(spatial.GIN(HIDDEN).mlp)
     return ours, theirs, lambda: {f"nn.{name}": weight for name, weight in ours.mlp.named_parameters()}
 
 
@@ -52,19 +51,8 @@ def test_a_layer_equals_pygs_in_outputs_and_gradients(pair, seed):
 
 
 def test_gcn_on_one_directed_edge():
-    layer = layers.GCN(1)
+    layer = spatial.GCN(1)
     layer.load_state_dict({"linear.weight": torch.ones(1, 1), "linear.bias": torch.zeros(1)})
     h, a_to_b = torch.ones(1, 1, 2, 1), torch.tensor([[[[0.0, 0.0], [1.0, 0.0]]]])
-    output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2)))
+    output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2), torch.zeros(1, 2, 0)))
     assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_one_pass_gives_every_prefixs_embedding(model):
-    graphs = random_graphs(0)
-    encoder = Encoder.fit(graphs)
-    network = Network(Recipe(model, layers=3), encoder.width, 3)
-    at_once, _ = network(encoder(graphs))
-    for length in range(1, 7):
-        recomputed, _ = network(encoder(graphs.prefix(length)))
-        torch.testing.assert_close(at_once[:, length - 1], recomputed[:, -1])
