@@ -93,7 +93,7 @@ def _digest(task: Task) -> str:
     graphs = task.graphs
     digest = hashlib.sha256(repr((task.target, task.teams, graphs.columns, graphs.segments)).encode())
     for tensor in (graphs.values, graphs.present, graphs.broadcast, graphs.identity):
-        digest.update(tensor.contiguous().numpy())
+        digest.update(tensor.contiguous().numpy().data)
     return digest.hexdigest()
 
 

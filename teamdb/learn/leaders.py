@@ -41,7 +41,7 @@ MIN_UTTERANCES = 10
 
 # Every group gives this many runs of MIN_UTTERANCES, evenly spread, so that no model can tell how much was said.
 _RUNS = 6
-_RECIPE = {"hidden": 16, "epochs": 20, "batch_size": 128}
+_RECIPE: dict[str, Any] = {"hidden": 16, "epochs": 20, "batch_size": 128}
 _TIMING = ("length_s", "words", "offset_s", "after_another", "inside_another", "question")
 
 # For each recording and side, its utterances' features as [utterances, columns].

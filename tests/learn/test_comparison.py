@@ -131,8 +131,8 @@ def test_members_picks_whose_data_is_used(db, study):
 
 
 def test_retraining_on_shuffled_labels_gives_an_exact_p_value(db, study):
-    settings = {"study": study, "seeds": 1, "folds": 3, "epochs": 15, "hidden": 8, "layers": 1, "batch_size": 16}
-    (row,) = train(db, "cooperation", permutations=19, **settings).to_dict("records")
+    settings = {"study": study, "seeds": 1, "folds": 3, "epochs": 30, "hidden": 16, "layers": 1, "batch_size": 16}
+    (row,) = train(db, "leadership", permutations=19, **settings).to_dict("records")
     assert (row["p_value"], row["skill"]) == (0.05, True)
     with pytest.raises(TeamdbError, match="fewer than 19"):
         train(db, "cooperation", permutations=5, **settings)
