@@ -31,6 +31,8 @@ def strips(panels: Mapping[str, pd.DataFrame], *, percent: bool = False) -> Figu
                 scatter = np.random.default_rng(lane).uniform(-0.22, 0.22, len(values)) * (len(values) > 3)
                 axes.plot(values, lane + scatter, "o", ms=4, mew=0, color=BLUE, alpha=0.5 if len(values) > 3 else 1)
                 axes.plot([np.median(values)] * 2, [lane - 0.34, lane + 0.34], color=INK, lw=2)
+        axes.update_datalim([(0, 0)])
+        axes.autoscale_view()
         axes.set_title(title, size=10, loc="left")
         axes.set_yticks(range(len(labels)), [short(spaced(label)) for label in labels])
         axes.set_ylim(len(labels) - 0.5, -0.5)
