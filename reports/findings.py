@@ -39,7 +39,8 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
         return Finding(model, "It showed no skill: on teams that it had not seen, it did no better than chance.")
     where = {"model": model.key, "recording": recording}
     asked: dict[str, Any] = {"model": model.name, "study": model.study.name}
-    if not db.read("learn/predictions", **where):
+    predictions = db.read("learn/predictions", **where)
+    if not predictions:
         from teamdb.learn import predict
 
         try:
@@ -48,22 +49,23 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
             raise
         except TeamdbError as refusal:
             return Finding(model, str(refusal).split("\n")[0])
-    finding = Finding(model, predictions=[row["prediction"] for row in db.read("learn/predictions", **where)])
+        predictions = db.read("learn/predictions", **where)
+    finding = Finding(model, predictions=[row["prediction"] for row in predictions])
 
-    explained = bool(db.read("learn/suggestions", **where))
-    if model.name == "rf":
+    if not model.can_explain:
         finding.unsuggested = "This kind of model gives no suggestions."
         return finding
-    if model.target.classes and not model.target.built_in and not toward and not explained:
+    suggestions = db.read("learn/suggestions", **where)
+    if model.target.classes and not model.target.built_in and not toward and not suggestions:
         finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
         return finding
-    if toward or not explained:
+    if toward or not suggestions:
         from teamdb.explain import explain
 
         explain(db, recording, model.target.name, toward=toward, **asked)
+        suggestions = db.read("learn/suggestions", **where)
     # The method proposes differences without testing them. A team hears only of those that the model expects to help.
-    rows = (row["suggestion"] for row in db.read("learn/suggestions", **where))
-    finding.suggestions = [row for row in rows if row["helps"]]
+    finding.suggestions = [row["suggestion"] for row in suggestions if row["suggestion"]["helps"]]
     if not finding.suggestions:
         finding.unsuggested = "No change was found that the model expects to help."
     return finding

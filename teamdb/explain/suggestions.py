@@ -52,7 +52,7 @@ def explain(
     if method not in METHODS:
         raise TeamdbError(f"There is no method named {method}. {nearest(method, METHODS)}")
     stored, found = model_and_recording(db, recording, target, model, study)
-    if stored.name == "rf":
+    if not stored.can_explain:
         raise TeamdbError("A random forest has no gradients to explain. Choose another model with --model.")
     fold = fold_that_scores(db, stored, found)
     goal = choose_goal(stored.target, listed(toward), prefixes.ensure(db, stored, fold))

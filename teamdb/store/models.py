@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from teamdb.errors import TeamdbError, nearest
 from teamdb.store.catalog import Study, find_study
+from teamdb.store.teams import team_of
 from teamdb.store.timelines import Recording, recordings
 from teamdb.targets import Target
 
@@ -46,6 +47,11 @@ class Model:
         return self.node["skill"]
 
     @property
+    def can_explain(self) -> bool:
+        """Suggestions need gradients, which a random forest lacks."""
+        return self.name != "rf"
+
+    @property
     def segment_windows(self) -> int:
         return self.node["segment_windows"]
 
@@ -55,7 +61,7 @@ class Model:
 
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
-        team = recording.name if self.node["teams"] == "recording" else recording.team or recording.name
+        team = team_of(recording, self.node["teams"])
         return next((index for index, teams in enumerate(self.folds) if team in teams), len(self.folds) - 1)
 
     def labels(self) -> dict[str, Any]:

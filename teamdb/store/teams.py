@@ -10,13 +10,18 @@ from teamdb.store.timelines import Recording
 log = logging.getLogger(__name__)
 
 
+def team_of(recording: Recording, teams: str) -> str:
+    """The team that the members sheet gives. With none, or with `teams="recording"`, the recording is its own."""
+    return recording.name if teams == "recording" else recording.team or recording.name
+
+
 def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, str]:
-    """Each recording's team: the one that the members sheet gives, or with `teams="recording"`, one of its own."""
+    """Each recording's team, after checking that the teams can be told apart."""
     if teams not in ("team", "recording"):
         raise TeamdbError(f"--teams is team or recording, not {teams}.")
     if teams == "team":
         _refuse_recurring_names(recordings)
-    assigned = {r.name: r.name if teams == "recording" else r.team or r.name for r in recordings}
+    assigned = {recording.name: team_of(recording, teams) for recording in recordings}
     by_person = defaultdict(set)
     for recording in recordings:
         for person in filter(None, (member["person"] for member in recording.members)):
