@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from sklearn.metrics import cohen_kappa_score
 
 from teamdb import folders
@@ -135,15 +136,15 @@ def _estimate_s(setup: Setup, waiting: list[tuple[Task, Recipe]]) -> float:
     # The first run also pays for warming PyTorch up, so it is done twice.
     for recipe in [waiting[0][1], *dict.fromkeys(recipe for _, recipe in waiting)]:
         began = time.perf_counter()
-        trainer.fit([job], replace(recipe, epochs=1), range(setup.seeds), setup.device)
-        epoch_s[recipe] = (time.perf_counter() - began) / (recipe.epochs if recipe.model == "rf" else 1)
+        list(trainer.fit([job], replace(recipe, epochs=1), range(setup.seeds), setup.device))
+        epoch_s[recipe] = (time.perf_counter() - began) / (recipe.epochs if recipe.is_forest else 1)
     stacked = setup.device.type != "cpu"
     return sum(
         epoch_s[recipe]
         * recipe.epochs
         * len(task.graphs)
         / len(first.graphs)
-        * (1 if stacked else len(protocol.plan(task.teams, setup.folds)) - 1)
+        * (1 if stacked else (len(protocol.plan(task.teams, setup.folds)) - 1) / cpu_count())
         for task, recipe in waiting
     )
 

@@ -11,9 +11,10 @@ from torch.func import functional_call
 
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.models import Recipe, Shape, build
+from teamdb.learn.models.network import whole
 from teamdb.learn.objective import Objective
+from teamdb.learn.stack import Weights, over_runs
 from teamdb.learn.tensors import Batch, Graphs
-from teamdb.learn.trainer import Weights, over_runs
 from teamdb.targets import Target
 
 _STATES_AT_ONCE = 8_000
@@ -36,8 +37,8 @@ class Ensemble:
 
     def run(self, batch: Batch, *, prefixes: bool = True) -> tuple[Tensor, Tensor]:
         """Each seed's embedding [R, S, T, H] and output [R, S, T, outputs] for every prefix, or for the last alone."""
-        network, keep = self._network, None if prefixes else torch.ones(1, 1)
-        return over_runs(lambda weights: functional_call(network, weights, (batch, keep)), self.recipe)(self.weights)
+        network, spans = self._network, None if prefixes else whole(batch)
+        return over_runs(lambda weights: functional_call(network, weights, (batch, spans)), self.recipe)(self.weights)
 
     def outputs(self, graphs: Graphs) -> Tensor:
         """[R, S, outputs]: each seed's raw output for whole segments."""
@@ -50,7 +51,7 @@ class Ensemble:
     def prefixes(self, graphs: Graphs) -> Tensor:
         """[S, T, R * H]: every prefix's embedding. Each seed has its own space, so they are joined at unit length."""
         # A forest's seeds all have one embedding, its summary.
-        seeds = slice(1 if self.recipe.model == "rf" else None)
+        seeds = slice(1 if self.recipe.is_forest else None)
         some = replace(self, weights={name: weight[seeds] for name, weight in self.weights.items()})
         unit = torch.nn.functional.normalize(some._in_parts(graphs, prefixes=True), dim=-1)
         return unit.permute(1, 2, 0, 3).flatten(2) / len(unit) ** 0.5

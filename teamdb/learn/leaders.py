@@ -19,11 +19,11 @@ from sklearn.svm import SVR
 
 from teamdb.errors import TeamdbError
 from teamdb.features import Feature
+from teamdb.learn.devices import choose_device
 from teamdb.learn.models import Recipe
 from teamdb.learn.protocol import Task, cross_validate, plan
 from teamdb.learn.setups import rated_recordings
 from teamdb.learn.tensors import Column, Graphs, Member
-from teamdb.learn.trainer import choose_device
 from teamdb.options import listed
 from teamdb.segments import Segment
 from teamdb.store.catalog import find_study

@@ -77,7 +77,7 @@ class Objective:
 
 
 def loss(output: Tensor, encoded: Tensor) -> Tensor:
-    """The summed loss of outputs [S, outputs]. Rows of zeros in `encoded` are padding and add nothing."""
+    """The loss of each row of outputs [..., outputs]. Rows of zeros in `encoded` are padding and add nothing."""
     wanted, distance, numeric = encoded.unbind(-2)
     log_p = output.log_softmax(-1)
-    return (log_p.exp() * distance - log_p * wanted + numeric * (output - wanted).square()).sum()
+    return (log_p.exp() * distance - log_p * wanted + numeric * (output - wanted).square()).sum(-1)

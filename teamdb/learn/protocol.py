@@ -1,10 +1,11 @@
 """The papers' protocol: leave one team out, another team validates, and a final ensemble learns from all teams."""
 
 import statistics
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -13,10 +14,10 @@ from teamdb.errors import TeamdbError
 from teamdb.learn import trainer
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.ensemble import Ensemble
-from teamdb.learn.models import Recipe
+from teamdb.learn.models import Recipe, Shape
 from teamdb.learn.objective import Objective
+from teamdb.learn.stack import Examples, Job
 from teamdb.learn.tensors import Graphs
-from teamdb.learn.trainer import Examples, Job
 from teamdb.progress import Progress
 from teamdb.targets import Target
 
@@ -88,9 +89,9 @@ def cross_validate(
     plans = [plan(task.teams, folds)[: None if final else -1] for task in tasks]
     progress = Progress(label or f"Training {recipe.model}", sum(map(len, plans)) * len(seeds) * recipe.epochs)
     prepared = (prepare(task, fold) for task, own in zip(tasks, plans, strict=True) for fold in own)
-    # A CPU trains a stored model's folds apart, so that no rounding ties one fold's weights to another's rows.
-    at_once = 128 if device.type != "cpu" else 1 if final else 8
-    ensembles = _train(prepared, at_once, recipe, seeds, device, progress)
+    passes = sum(task.graphs.present.numel() * len(own) for task, own in zip(tasks, plans, strict=True))
+    # A stored model's folds are trained apart, so that no rounding ties one fold's weights to another's rows.
+    ensembles = _train(prepared, recipe, seeds, device, progress, apart=final, states=passes)
     results = []
     for task, own in zip(tasks, plans, strict=True):
         mine = list(islice(ensembles, len(own)))
@@ -105,6 +106,8 @@ def cross_validate(
                 temperature = statistics.geometric_mean(other.objective.temperature for other in mine[:at])
                 mine[at] = replace(mine[at], objective=replace(mine[at].objective, temperature=temperature))
         results.append(Trained(own, mine if final else [], scores))
+    # The trainer lets go of its workers once it has run to its end.
+    next(ensembles, None)
     return results
 
 
@@ -129,14 +132,15 @@ def _outcomes(graphs: Graphs) -> list:
 
 
 def _train(
-    prepared: Iterator[tuple[Job, Encoder, Objective]],
-    at_once: int,
-    recipe: Recipe,
-    seeds: Sequence[int],
-    device: torch.device,
-    progress: Progress,
+    prepared: Iterator[tuple[Job, Encoder, Objective]], recipe: Recipe, *rest: Any, **how: Any
 ) -> Iterator[Ensemble]:
-    while some := list(islice(prepared, at_once)):
-        weights = trainer.fit([job for job, _, _ in some], recipe, seeds, device, progress)
-        for (job, encoder, objective), own in zip(some, weights, strict=True):
-            yield Ensemble(recipe, encoder, objective, own, job.shape(recipe)[2])
+    fitted: deque[tuple[Encoder, Objective, Shape]] = deque()
+
+    def jobs() -> Iterator[Job]:
+        for job, encoder, objective in prepared:
+            fitted.append((encoder, objective, job.shape(recipe)[2]))
+            yield job
+
+    for weights in trainer.fit(jobs(), recipe, *rest, **how):
+        encoder, objective, shape = fitted.popleft()
+        yield Ensemble(recipe, encoder, objective, weights, shape)

@@ -12,11 +12,11 @@ import torch
 
 from teamdb.errors import TeamdbError
 from teamdb.learn import protocol
+from teamdb.learn.devices import choose_device
 from teamdb.learn.materialize import chosen_features, cut, tensors
 from teamdb.learn.models import Recipe, model_name
 from teamdb.learn.protocol import MIN_TEAMS, Task, Trained
 from teamdb.learn.scores import holm
-from teamdb.learn.trainer import choose_device
 from teamdb.options import listed
 from teamdb.permutations import ALPHA
 from teamdb.store.catalog import Study, find_study

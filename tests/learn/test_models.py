@@ -99,5 +99,5 @@ def test_the_forest_as_tensors_equals_scikit_learns(monkeypatch):
     grown, fit = [], RandomForestClassifier.fit
     monkeypatch.setattr(RandomForestClassifier, "fit", lambda self, *rows: grown.append(self) or fit(self, *rows))
     ensemble, unseen = trained("rf")[0].ensembles[-1], random_graphs(5, segments=9)
-    theirs = grown[-1].predict_proba(forest.summary(ensemble.encoder(unseen), running=False)[:, 0].numpy())
+    theirs = grown[-1].predict_proba(forest.summary(ensemble.encoder(unseen), None)[:, -1].numpy())
     assert ensemble.outputs(unseen)[1].exp().numpy() == pytest.approx(theirs, abs=1e-4)

@@ -4,7 +4,7 @@ from studies import random_graphs
 from torch_geometric.nn import GATConv, GCNConv, GINConv
 
 from teamdb.learn.encoder import Encoder
-from teamdb.learn.models import spatial
+from teamdb.learn.models import kernels, spatial
 from teamdb.learn.tensors import Batch
 
 HIDDEN = 5
@@ -56,3 +56,22 @@ def test_gcn_on_one_directed_edge():
     h, a_to_b = torch.ones(1, 1, 2, 1), torch.tensor([[[[0.0, 0.0], [1.0, 0.0]]]])
     output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2), torch.zeros(1, 2, 0)))
     assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
+
+
+@pytest.mark.parametrize("stacked", [(0, None, None), (0, 0, 0), (None, 0, 0)])
+def test_the_kernels_equal_pytorchs_own_forms_in_a_stack(stacked):
+    torch.manual_seed(0)
+    shapes = ((2, 3, 4, HIDDEN), (2, 3, 4, 4), (2, 3, 4))
+    given = [torch.randn(shape if at is None else (3, *shape)) for shape, at in zip(shapes, stacked, strict=True)]
+    later = torch.tensor([0.0, 1, 1]).view(3, 1)
+
+    def ours(h, within, across):
+        return kernels.normalize(kernels.gather(h, within, across * later))
+
+    def theirs(h, within, across):
+        return torch.layer_norm(within @ h + (across * later).unsqueeze(-1) * kernels.earlier(h), [HIDDEN])
+
+    leaves, direction = [tensor.requires_grad_() for tensor in given], torch.randn(3, *shapes[0])
+    outputs = [torch.func.vmap(function, stacked)(*leaves) for function in (ours, theirs)]
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*(torch.autograd.grad(one, leaves, direction) for one in outputs), atol=1e-4, rtol=1e-4)

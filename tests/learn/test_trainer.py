@@ -5,11 +5,13 @@ import torch
 from studies import random_graphs
 
 from teamdb import TeamdbError
+from teamdb.learn.devices import choose_device
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.models import MODELS, Recipe, build
 from teamdb.learn.objective import Objective, loss
 from teamdb.learn.protocol import plan
-from teamdb.learn.trainer import Examples, Job, choose_device, fit, train_stack
+from teamdb.learn.stack import Examples, Job, train_stack
+from teamdb.learn.trainer import fit
 from teamdb.progress import Progress
 from teamdb.targets import Target
 
@@ -29,7 +31,7 @@ JOBS = [Job("a", examples(0, 15), examples(1, 3)), Job("b", examples(2, 11), exa
 
 @pytest.mark.parametrize("model", NEURAL)
 def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
-    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
+    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8, mixed_precision=False)
     stacked = train_stack(JOBS, recipe, [0, 1, 2], CPU)
     for job, together in zip(JOBS, stacked, strict=True):
         (alone,) = fit([job], recipe, [1], CPU)
@@ -40,20 +42,38 @@ def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
             for own, at in ((together, 1), (alone, 0))
         )
         torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
-        assert not torch.allclose(together["read.weight"][0], together["read.weight"][1])
+        assert not torch.allclose(together["body.read.weight"][0], together["body.read.weight"][1])
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("model", ["te-gcn", "te-gin", "gru", "typed"])
 def test_a_gpu_gives_the_cpus_weights(model):
-    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8)
-    on_cpu, on_gpu = (fit(JOBS, recipe, [0, 1], device) for device in (CPU, choose_device("auto")))
+    recipe = Recipe(model, hidden=8, epochs=4, batch_size=8, mixed_precision=False)
+    on_cpu, on_gpu = (list(fit(JOBS, recipe, [0, 1], device)) for device in (CPU, choose_device("auto")))
     torch.testing.assert_close(on_gpu, on_cpu, atol=2e-3, rtol=1e-2)
+
+
+def test_worker_processes_give_this_processs_weights():
+    recipe, progress = Recipe(hidden=8, epochs=3), Progress("", 0)
+    here, there = (list(fit(JOBS, recipe, [0, 1], CPU, progress, states=states)) for states in (0, 10**9))
+    torch.testing.assert_close(here, there, atol=0, rtol=0)
+    assert progress.done == 2 * 3 * 2 * len(JOBS)
+
+
+@pytest.mark.parametrize("model", ["typed", "te-gat", "gin+mha", "tgn"])
+def test_mixed_precision_follows_full_precision(model):
+    recipes = [Recipe(model, hidden=8, epochs=2, mixed_precision=mixed) for mixed in (False, True)]
+    network = build(recipes[0], JOBS[0].shape(recipes[0])[2])
+    outputs = [
+        torch.func.functional_call(network, {name: w[0] for name, w in own.items()}, (JOBS[0].training.graphs,))[1]
+        for (own,) in (fit(JOBS[:1], recipe, [0], CPU) for recipe in recipes)
+    ]
+    torch.testing.assert_close(*outputs, atol=0.1, rtol=0)
 
 
 def test_it_trains_exactly_the_epochs_asked_and_leaves_global_randomness_alone():
     progress, state = Progress("", 0), torch.get_rng_state()
-    fit(JOBS, Recipe(epochs=3, hidden=4), [0, 1], CPU, progress)
+    list(fit(JOBS, Recipe(epochs=3, hidden=4), [0, 1], CPU, progress))
     assert progress.done == 3 * 2 * len(JOBS)
     assert torch.equal(torch.get_rng_state(), state)
 

@@ -53,7 +53,7 @@ def test_a_held_out_teams_files_do_not_reach_its_folds_weights(db, folder, study
     assert before["team-02",] == after["team-02",]
     learned_from_it = [("team-03",), ("team-04",), ()]
     assert all(before[fold] != after[fold] for fold in learned_from_it)
-    assert "read.weight" in safetensors.torch.load(bytes(after[()][0]))
+    assert "body.read.weight" in safetensors.torch.load(bytes(after[()][0]))
 
 
 def test_it_stores_out_of_fold_predictions_and_the_final_models_prefixes(db, trained):

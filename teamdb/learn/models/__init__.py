@@ -64,6 +64,6 @@ def build(recipe: Recipe, shape: Shape) -> nn.Module:
         from teamdb.learn.models.foreign import Foreign
 
         return Foreign(recipe.module(shape.inputs, shape.outputs))
-    if recipe.model == "rf":
+    if recipe.is_forest:
         return Forest()
     return Network(_BLOCKS[recipe.model](recipe, shape), recipe.hidden, shape, by_role=recipe.model == DEFAULT)

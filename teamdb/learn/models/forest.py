@@ -8,15 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from teamdb.learn.models.network import by_role, moments
+from teamdb.learn.models.network import totals, whole
 from teamdb.learn.tensors import Batch
 
 _TREES, _DEPTH = 200, 16
 
 
-def summary(graph: Batch, *, running: bool) -> Tensor:
+def summary(graph: Batch, spans: Tensor | None) -> Tensor:
     # Rounding makes a whole segment's summary the same however it was summed, so that it falls on one side of a split.
-    return moments(graph.x, by_role(graph), running=running).flatten(2).round(decimals=4)
+    return totals(graph.x, graph, spans, by_role=True).moments(spread=True).flatten(2).round(decimals=4)
 
 
 def grow(graph: Batch, encoded: Tensor, seed: int) -> dict[str, Tensor]:
@@ -24,7 +24,7 @@ def grow(graph: Batch, encoded: Tensor, seed: int) -> dict[str, Tensor]:
     from sklearn import ensemble
 
     wanted, _, numeric = encoded.unbind(1)
-    rows = summary(graph, running=False)[:, 0].numpy()
+    rows = summary(graph, whole(graph))[:, 0].numpy()
     settings = {"max_depth": _DEPTH, "min_samples_leaf": 2, "max_features": "sqrt", "random_state": seed}
     if numeric.any():
         grown = ensemble.RandomForestRegressor(_TREES, **settings).fit(rows, wanted[:, 0].numpy())
@@ -51,9 +51,9 @@ class Forest(nn.Module):
         super().__init__()
         self.trees = nn.ParameterDict({name: torch.zeros(0) for name in ("branch", "feature", "threshold", "value")})
 
-    def forward(self, graph: Batch, keep: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, graph: Batch, spans: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """As `Network.forward`. The embedding is the summary."""
-        rows, trees = summary(graph, running=keep is None), self.trees
+        rows, trees = summary(graph, spans), self.trees
         tree = torch.arange(len(trees["feature"]))
         node = torch.zeros(*rows.shape[:2], len(tree), dtype=torch.long)
         for _ in range(_DEPTH):

@@ -23,6 +23,10 @@ class Recipe:
     learning_rate: float = 0.01
     weight_decay: float = 0.05
     dropout: float = 0.3
+    # This share of the loss is on a random prefix of each segment, so that a model can score one that is under way.
+    prefix_share: float = 0.25
+    # In training, states' embeddings are 16-bit floats where the device computes in those.
+    mixed_precision: bool = True
     # The validation team picks the epoch to keep from those after this share of them.
     validate_from: float = 0.75
     # A user's own PyG model, made from its numbers of inputs and outputs. `model` is then only its name.
@@ -32,6 +36,10 @@ class Recipe:
         for name in ("hidden", "layers", "epochs", "batch_size"):
             if getattr(self, name) < 1:
                 raise TeamdbError(f"{name} must be at least 1.")
+
+    @property
+    def is_forest(self) -> bool:
+        return self.model == "rf" and not self.module
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "module"}

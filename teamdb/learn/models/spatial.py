@@ -2,6 +2,7 @@
 
 A layer maps h [S, T, N, H] to [S, T, N, H]. A state's neighbours j are those who broadcast to it in its window, and
 the same member one window earlier. What a layer gives for an empty slot has no meaning and reaches no other state.
+A layer's `reach` is the number of windows that it looks back.
 """
 
 from collections.abc import Callable
@@ -10,17 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from teamdb.learn.models.kernels import earlier, gather
 from teamdb.learn.tensors import Batch
-
-
-def earlier(values: Tensor) -> Tensor:
-    """Each slot's values one window earlier, and zeros in the first window."""
-    return functional.pad(values[:, :-1], (0, 0) * (values.dim() - 2) + (1, 0))
-
-
-def gather(h: Tensor, within: Tensor, across: Tensor) -> Tensor:
-    """Each state's weighted sum over its window (`within` [S, T, N, N]) and its earlier self (`across` [S, T, N])."""
-    return torch.addcmul(within @ h, across.unsqueeze(-1), earlier(h))
 
 
 def with_self_loops(graph: Batch) -> Tensor:
@@ -41,6 +33,8 @@ def snapshots(graph: Batch) -> Batch:
 class GCN(nn.Module):
     """Kipf and Welling (2017): h'_i = b + sum over j and i itself of W h_j / sqrt(d_i d_j), d the in-degree + 1."""
 
+    reach = 1
+
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.linear = nn.Linear(hidden, hidden)
@@ -54,6 +48,8 @@ class GAT(nn.Module):
 
     a_ij is the softmax over j of LeakyReLU(source · W h_j + target · W h_i).
     """
+
+    reach = 1
 
     def __init__(self, hidden: int, width: int | None = None) -> None:
         super().__init__()
@@ -78,6 +74,8 @@ class GAT(nn.Module):
 class GIN(nn.Module):
     """Xu et al. (2019), with epsilon 0: h'_i = MLP(h_i + sum over j of h_j)."""
 
+    reach = 1
+
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
@@ -92,17 +90,21 @@ class Typed(nn.Module):
     The layers above add all three together, and so cannot tell "I spoke before" from "someone speaks to me".
     """
 
+    reach = 1
+
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.own = nn.Linear(hidden, hidden)
         self.heard, self.before = (nn.Linear(hidden, hidden, bias=False) for _ in range(2))
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        return self.own(h) + self.heard(graph.broadcast @ h) + self.before(graph.identity.unsqueeze(-1) * earlier(h))
+        return self.own(h) + self.heard(gather(h, graph.broadcast)) + self.before(gather(h, None, graph.identity))
 
 
 class Snapshot(nn.Module):
     """A layer on each window's broadcast edges alone."""
+
+    reach = 0
 
     def __init__(self, layer: Callable[[int], nn.Module], hidden: int) -> None:
         super().__init__()
@@ -114,6 +116,8 @@ class Snapshot(nn.Module):
 
 class Alone(nn.Linear):
     """h'_i = b + W h_i: the MLP's layer, which sees no other state."""
+
+    reach = 0
 
     def __init__(self, hidden: int) -> None:
         super().__init__(hidden, hidden)

@@ -82,7 +82,7 @@ class SelfAttention(nn.Module):
         query, key, value = self.project(h).unflatten(-1, (3, self.heads, -1)).permute(3, 0, 2, 4, 1, 5)
         now = torch.eye(h.shape[1], dtype=torch.bool, device=h.device)
         visible = (graph.present.mT.bool()[:, :, None, None] & torch.ones_like(now).tril()) | now
-        scores = (query * query.shape[-1] ** -0.5) @ key.mT + torch.where(visible, 0.0, -torch.inf)
+        scores = (query * query.shape[-1] ** -0.5) @ key.mT + torch.where(visible, 0.0, -torch.inf).to(h)
         return self.join((scores.softmax(-1) @ value).permute(0, 3, 1, 2, 4).flatten(-2))
 
 
@@ -93,4 +93,4 @@ class MHA(SelfAttention):
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         t, column = (torch.arange(size, device=h.device) for size in (h.shape[1], h.shape[-1]))
         angles = t[:, None] / 10_000 ** ((column - column % 2) / len(column)) + column % 2 * math.pi / 2
-        return super().forward(h + angles.sin().unsqueeze(1), graph)
+        return super().forward(h + angles.sin().unsqueeze(1).to(h), graph)

@@ -1,0 +1,99 @@
+"""The two operations that PyTorch's own forms make slow on many tiny graphs. Both take any leading dimensions."""
+
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def earlier(values: Tensor) -> Tensor:
+    """For [S, T, ...], each slot's values one window earlier, and zeros in the first window."""
+    return functional.pad(values[:, :-1], (0, 0) * (values.dim() - 2) + (1, 0))
+
+
+def gather(h: Tensor, within: Tensor | None = None, across: Tensor | None = None) -> Tensor:
+    """Each state's weighted sum of h [S, T, N, H] over its window (`within` [S, T, N, N]) and its earlier self
+    (`across` [S, T, N], which is zero in the first window)."""
+    return _Gather.apply(h, within, None if across is None else across.unsqueeze(-1))
+
+
+def normalize(h: Tensor) -> Tensor:
+    """Layer norm over the last dimension, with no weights."""
+    return _Normalize.apply(h)[0]
+
+
+@lru_cache(maxsize=8)
+def _bags(windows: int, slots: int, within: bool, step: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """For each state, the flat positions of its window's states and of its own `step` windows on, and their offsets."""
+    state = torch.arange(windows * slots, dtype=torch.int32, device=device).view(windows, slots)
+    parts = [state.unsqueeze(1).expand(-1, slots, -1)] if within else []
+    bags = torch.cat([*parts, state.roll(-step, 0).unsqueeze(-1)] if step else parts, -1)
+    return bags.flatten(), state.flatten() * bags.shape[-1]
+
+
+def _weighted_sums(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
+    # One embedding bag for each state is several times faster than one tiny matrix product for each window.
+    parts = [part for part in (within, across) if part is not None]
+    leading = torch.broadcast_shapes(*(part.shape[:-1] for part in parts))
+    weights = torch.cat([part.expand(*leading, -1) for part in parts], -1)
+    shape = torch.broadcast_shapes(leading, h.shape[:-1])
+    bags, offsets = _bags(shape[:-1].numel(), shape[-1], within is not None, 0 if across is None else step, h.device)
+    rows, weights = (tensor.detach().expand(*shape, -1).contiguous() for tensor in (h, weights))
+    sums = functional.embedding_bag(
+        bags, rows.flatten(0, -2), offsets, mode="sum", per_sample_weights=weights.flatten()
+    )
+    return sums.view(rows.shape)
+
+
+class _Stackable(torch.autograd.Function):
+    @classmethod
+    def vmap(cls, _: Any, dimensions: tuple[int | None, ...], *tensors: Tensor | None) -> tuple[Any, int]:  # type: ignore[override]
+        """The stack becomes one more leading dimension, of size 1 for what its runs share."""
+        pairs = zip(tensors, dimensions, strict=True)
+        return cls.apply(
+            *(t if t is None else t.unsqueeze(0) if at is None else t.movedim(at, 0) for t, at in pairs)
+        ), 0
+
+
+class _Gather(_Stackable):
+    @staticmethod
+    def forward(h: Tensor, within: Tensor | None, across: Tensor | None) -> Tensor:
+        return _weighted_sums(h, within, across, -1)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], _: Tensor) -> None:
+        context.save_for_backward(*inputs)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        (h, within, across), wanted = context.saved_tensors, context.needs_input_grad
+        back = (None if within is None else within.mT, None if across is None else across.roll(-1, -3))
+        return (
+            _weighted_sums(gradient, *back, 1) if wanted[0] else None,
+            gradient @ h.mT if wanted[1] else None,
+            (gradient * h.roll(1, -3)).sum(-1, keepdim=True) if wanted[2] else None,
+        )
+
+
+class _Normalize(_Stackable):
+    @staticmethod
+    def forward(h: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        # The fused kernel's running variance takes three times as long on rows this short.
+        mean = h.sum(-1, keepdim=True).div_(h.shape[-1])
+        centred = h - mean
+        scale = torch.linalg.vector_norm(centred, dim=-1, keepdim=True).square_().div_(h.shape[-1]).add_(1e-5).rsqrt_()
+        return centred.mul_(scale), mean, scale
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Tensor], output: tuple[Tensor, Tensor, Tensor]) -> None:
+        context.save_for_backward(*inputs, *output[1:])
+        context.mark_non_differentiable(*output[1:])
+        context.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor, *_: None) -> Tensor:  # type: ignore[override]
+        h, mean, scale = context.saved_tensors
+        given = (gradient, h, h.shape[-1:], mean.contiguous(), scale.contiguous(), None, None, [True, False, False])
+        return torch.ops.aten.native_layer_norm_backward(*given)[0]
