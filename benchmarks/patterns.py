@@ -5,21 +5,19 @@
 It uses a server of its own. Patterns that the study cannot show are timed on a simulated study of as many hours.
 """
 
-import os
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import pandas as pd
+from harness import copies, own_home
 
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.learn import train
 from teamdb.patterns import pattern
 from teamdb.patterns.library import library
-from teamdb.store.server import LocalServer
 
 
 def seconds(db: teamdb.Database, name: str, repeats: int, **where: str) -> float:
@@ -30,18 +28,6 @@ def seconds(db: teamdb.Database, name: str, repeats: int, **where: str) -> float
         pattern(db, name, **where)
         times.append(time.perf_counter() - began)
     return statistics.median(times[2:])
-
-
-def copies(study: Path, folder: Path, count: int) -> Path:
-    """The study's transcripts and members again, under other recording names."""
-    (folder / "transcripts").mkdir(parents=True)
-    members = pd.read_csv(study / "members.csv")
-    for number in range(count):
-        for file in (study / "transcripts").iterdir():
-            (folder / "transcripts" / f"{number}-{file.name}").symlink_to(file.resolve())
-    renamed = (members.assign(recording=f"{number}-" + members["recording"]) for number in range(count))
-    pd.concat(renamed).to_csv(folder / "members.csv", index=False)
-    return folder
 
 
 def main(study: Path, scratch: Path) -> None:
@@ -68,10 +54,5 @@ def main(study: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("NEO4J_URI", None)
-        os.environ["TEAMDB_HOME"] = folder
-        try:
-            main(Path(sys.argv[1]), Path(folder))
-        finally:
-            LocalServer().stop()
+    with own_home() as folder:
+        main(Path(sys.argv[1]), folder)

@@ -1,5 +1,7 @@
 """The papers' behavior classes. Three acoustic thresholds do not show a feeling, so pages say what was measured."""
 
+from typing import Any
+
 SILENT = "Silent"
 
 # In the order of loudness, harmonics-to-noise ratio and alpha ratio as binary digits, with 1 for high.
@@ -13,6 +15,16 @@ CLASSES = (
     "Engaged-Cooperative",
     "Calm Leader",
 )
+
+
+def classify(voice: Any, thresholds: Any) -> Any:
+    """The position in `CLASSES` of each row of an array [..., 3].
+
+    >>> import numpy as np
+    >>> CLASSES[classify(np.array([1.3, 4.0, -11.0]), (0.7, 8.0, -16.0))]
+    'Dominant-Aggressive'
+    """
+    return (voice > thresholds) @ [4, 2, 1]
 
 
 def as_measured(name: str) -> str:

@@ -12,3 +12,12 @@ def listed(given: str | float | Sequence[str | float] | None, *, lower: bool = F
     values = [given] if isinstance(given, str | int | float) else given or []
     names = (name.strip() for value in values for name in str(value).split(","))
     return list(dict.fromkeys(name.lower() if lower else name for name in names if name))
+
+
+def squashed(name: str) -> str:
+    """A name without its case, spaces and punctuation, for matching what a user types.
+
+    >>> squashed("Scrub nurse") == squashed("scrub_nurse")
+    True
+    """
+    return "".join(filter(str.isalnum, name.casefold()))

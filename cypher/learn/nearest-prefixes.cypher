@@ -1,12 +1,15 @@
-// For each embedding, the most similar stored prefix of the same length that ended in a wanted outcome.
-// The search is exact, because a vector index cannot filter first. Parameters: space, length, wanted, embeddings.
-UNWIND range(0, size($embeddings) - 1) AS position
-CALL (position) {
-  MATCH (prefix:Prefix {space: $space, length: $length})
+// For each embedding, the most similar stored prefixes of the same length that ended in a wanted outcome.
+// The search is exact, because a vector index cannot filter first.
+// Parameters: space, wanted, limit, asked (for each length, its embeddings and the rows that they stand for).
+UNWIND $asked AS asked
+CALL (asked) {
+  MATCH (prefix:Prefix {space: $space, length: asked.length})
   WHERE prefix.outcome IN $wanted
-  WITH prefix, 2 * vector.similarity.cosine(prefix.embedding, $embeddings[position]) - 1 AS similarity
-  RETURN prefix, similarity
-  ORDER BY similarity DESC, prefix.recording, prefix.t
-  LIMIT 1
+  RETURN collect({segment: [prefix.recording, prefix.t], embedding: prefix.embedding}) AS good
 }
-RETURN position, prefix.recording AS recording, prefix.t AS t, prefix.outcome AS outcome, similarity
+UNWIND range(0, size(asked.rows) - 1) AS i
+RETURN asked.length AS length, asked.rows[i] AS row, COLLECT {
+  UNWIND good AS other
+  WITH other.segment AS segment, vector.similarity.cosine(other.embedding, asked.embeddings[i]) AS similarity
+  RETURN segment ORDER BY similarity DESC, segment LIMIT $limit
+} AS nearest

@@ -1,7 +1,7 @@
-// Replaces a model's suggestions for a recording. Parameters: model (its teamdb_key), recording, rows.
+// Replaces a model's suggestions for a recording by one method. Parameters: model (its teamdb_key), recording, method, rows.
 MATCH (model:Model {teamdb_key: $model}), (r:Recording {teamdb_key: [$model[0], $recording]})
 CALL (model, r) {
-  MATCH (model)-[:SUGGESTED]->(old:Suggestion)-[:ABOUT]->(r)
+  MATCH (model)-[:SUGGESTED]->(old:Suggestion {method: $method})-[:ABOUT]->(r)
   DETACH DELETE old
 }
 UNWIND $rows AS row

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teamdb.behaviors import CLASSES, SILENT
+from teamdb.behaviors import CLASSES, SILENT, classify
 from teamdb.etl.features import Measured
 from teamdb.features import VOICE, Feature
 from teamdb.store.recordings import Properties
@@ -31,5 +31,5 @@ def behavior(measured: Measured, speaking: np.ndarray, members: list[Properties]
             thresholds = np.median(own if is_own else voice[known], axis=0)
             member["thresholds_from"] = "member" if is_own else "recording"
             member |= {f"{name}_threshold": value for name, value in zip(VOICE, thresholds.tolist(), strict=True)}
-            classes[known[:, slot], slot] = [CLASSES[code] for code in (own > thresholds) @ [4, 2, 1]]
+            classes[known[:, slot], slot] = [CLASSES[code] for code in classify(own, thresholds)]
     return classes

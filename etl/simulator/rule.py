@@ -36,6 +36,6 @@ def causes(roles: Sequence[str], speech_s: np.ndarray, loudness: np.ndarray, hnr
     return np.array([answered.sum() / max(asks.sum(), 1), chat.mean(), harsh.sum() / max(asks.sum(), 1)])
 
 
-def true_rating(dimension: str, shares: np.ndarray) -> float:
+def true_rating(weights: Sequence[float], shares: np.ndarray) -> float:
     """What a perfect rater would give, before rounding to the scale of 1 to 7."""
-    return float(4.2 + np.dot(WEIGHTS[dimension], (shares - _TYPICAL) / _SPREAD))
+    return float(4.2 + np.dot(weights, (shares - _TYPICAL) / _SPREAD))

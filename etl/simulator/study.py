@@ -1,5 +1,6 @@
 """Writing a simulated study as an ordinary study folder."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,11 +22,17 @@ _BANNER = "# Simulated by teamdb. Nobody in this study exists.\n"
 _CORE = (rule.LEADER, rule.ANSWERER, "anaesthetist", "circulator")
 _OPTIONAL = ("assistant_surgeon", "technician")
 
+Targets = Mapping[str, Sequence[float]]
 Stays = dict[str, list[tuple[float, float]]]
 
 
-def simulate(folder: str | Path, *, teams: int = 15, seed: int = 0, name: str = "demo") -> Path:
-    """Write a simulated study of about an hour for each team. Only an earlier simulation is ever overwritten."""
+def simulate(
+    folder: str | Path, *, teams: int = 15, seed: int = 0, name: str = "demo", targets: Targets = rule.WEIGHTS
+) -> Path:
+    """Write a simulated study of about an hour for each team. Only an earlier simulation is ever overwritten.
+
+    `targets` gives each target's weights of the three causes.
+    """
     folder = Path(folder)
     settings = folder / "study.toml"
     if folder.exists() and any(folder.iterdir()):
@@ -34,14 +41,14 @@ def simulate(folder: str | Path, *, teams: int = 15, seed: int = 0, name: str = 
         for old in folder.glob("transcripts/simulated-*.csv"):
             old.unlink()
     (folder / "transcripts").mkdir(parents=True, exist_ok=True)
-    targets = "".join(f"\n[targets.{dimension}]\nscale = [1, 7]\n" for dimension in rule.WEIGHTS)
-    settings.write_text(f'{_BANNER}name = "{name}"\nsimulated = true\n{targets}', encoding="utf-8")
+    declared = "".join(f"\n[targets.{dimension}]\nscale = [1, 7]\n" for dimension in targets)
+    settings.write_text(f'{_BANNER}name = "{name}"\nsimulated = true\n{declared}', encoding="utf-8")
 
     rater_bias = np.random.default_rng([seed]).normal(0, 0.25, 3)
     sheets: dict[str, list[pd.DataFrame]] = {"members": [], "features": [], "ratings": []}
     for number in range(1, teams + 1):
         recording = f"simulated-{number:02}"
-        transcript, tables = _operation(np.random.default_rng([seed, number]), rater_bias)
+        transcript, tables = _operation(np.random.default_rng([seed, number]), rater_bias, targets)
         transcript.to_csv(folder / "transcripts" / f"{recording}.csv", index=False)
         tables["members"].insert(2, "team", f"team-{number:02}")
         for kind, table in tables.items():
@@ -52,7 +59,9 @@ def simulate(folder: str | Path, *, teams: int = 15, seed: int = 0, name: str = 
     return folder
 
 
-def _operation(random: np.random.Generator, rater_bias: np.ndarray) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+def _operation(
+    random: np.random.Generator, rater_bias: np.ndarray, targets: Targets
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     segments = int(random.integers(8, 14))
     stays = _stays(random, segments * _SEGMENT_S)
     roles = list(stays)
@@ -77,7 +86,10 @@ def _operation(random: np.random.Generator, rater_bias: np.ndarray) -> tuple[pd.
         own = slice(segment * _SEGMENT_WINDOWS, (segment + 1) * _SEGMENT_WINDOWS)
         shares = rule.causes(roles, speech_s[own], voice["loudness"][own], voice["hnr"][own])
         for rater, bias in enumerate(rater_bias, 1):
-            noisy = {name: rule.true_rating(name, shares) + bias + random.normal(0, 0.5) for name in rule.WEIGHTS}
+            noisy = {
+                name: rule.true_rating(weights, shares) + bias + random.normal(0, 0.5)
+                for name, weights in targets.items()
+            }
             span = {"rater": f"simulated-rater-{rater}", "start": own.start * _WINDOW_S, "end": own.stop * _WINDOW_S}
             ratings.append(span | {name: int(np.clip(round(value), 1, 7)) for name, value in noisy.items()})
     members = [

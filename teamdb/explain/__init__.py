@@ -1,11 +1,13 @@
-"""Counterfactual suggestions. `goal`, `edits`, `saliency`, `matching` and `example` work on tensors alone."""
+"""Counterfactual suggestions. The methods work on tensors alone; `explainer` and `retrieval` join them to Neo4j."""
 
 from typing import TYPE_CHECKING
 
 from teamdb import lazy
 
 if TYPE_CHECKING:
+    from teamdb.explain.evaluation import evaluate
+    from teamdb.explain.scenarios import what_if
     from teamdb.explain.suggestions import explain
 
-__all__ = ["explain"]
-__getattr__ = lazy.exports(__name__, {"explain": "suggestions"})
+__all__ = ["evaluate", "explain", "what_if"]
+__getattr__ = lazy.exports(__name__, {"evaluate": "evaluation", "explain": "suggestions", "what_if": "scenarios"})

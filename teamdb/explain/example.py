@@ -1,43 +1,39 @@
 """Example-based counterfactuals: the ratings paper's Algorithm 2.
 
-For each prefix in turn, retrieve the most similar prefix that ended well, rank what its members did by saliency, and
+For each prefix in turn, take the most similar prefix that ended well, rank what its members did by saliency, and
 return the first thing that this team did otherwise. As in the paper, nothing checks that the change helps.
 """
 
-from collections.abc import Callable
+import numpy as np
 
-from torch import Tensor
-
-from teamdb.explain.edits import Edit
-from teamdb.explain.goal import Goal
+from teamdb.explain.edits import Edit, States
 from teamdb.explain.matching import match_by_role
-from teamdb.explain.saliency import speech_saliency
-from teamdb.learn.ensemble import Ensemble
-from teamdb.learn.tensors import Graphs
-
-# From a prefix length and embeddings [count, width] to the nearest good example of each, where there is one.
-Retrieve = Callable[[int, Tensor], list[Graphs | None]]
+from teamdb.explain.saliency import saliency
+from teamdb.explain.search import Search, Suggestion, evidence
 
 
-def first_differences(graphs: Graphs, ensemble: Ensemble, goal: Goal, retrieve: Retrieve) -> dict[int, Edit]:
-    """One edit for each of the graphs' rows that differs from its examples. All rows advance together."""
-    embeddings = ensemble.prefixes(graphs)
-    found: dict[int, Edit] = {}
-    for length in range(1, embeddings.shape[1] + 1):
-        rows = [row for row, segment in enumerate(graphs.segments) if row not in found and segment.windows >= length]
-        rows = [row for row in rows if embeddings[row, length - 1].any()]
-        for row, example in zip(rows, retrieve(length, embeddings[rows, length - 1]) if rows else [], strict=True):
-            if example and (edit := _first_difference(graphs.take([row]).prefix(length), example, ensemble, goal)):
-                found[row] = edit
-    return dict(sorted(found.items()))
+def example(search: Search) -> list[Suggestion]:
+    for length, examples in enumerate(search.examples, 1):
+        if examples and (edit := _first_difference(search, examples[0], length)):
+            return [Suggestion([edit], iterations=length)]
+    return []
 
 
-def _first_difference(prefix: Graphs, example: Graphs, ensemble: Ensemble, goal: Goal) -> Edit | None:
-    saliency, partner = speech_saliency(ensemble, example, goal), match_by_role(example, prefix)
-    mine, theirs = prefix.column("speaking")[0], example.column("speaking")[0]
-    for position in saliency.flatten().argsort(descending=True, stable=True).tolist():
-        t, slot = divmod(position, saliency.shape[1])
-        both_there = slot in partner and example.present[0, t, slot] and prefix.present[0, t, partner[slot]]
-        if both_there and mine[t, partner[slot]] != theirs[t, slot]:
-            return Edit(t, partner[slot], example, slot)
+def _first_difference(search: Search, better: States, length: int) -> Edit | None:
+    own, editable = search.trial.states, search.editable
+    ranked = saliency(search.trial.ensemble, better.graph.prefix(length), search.trial.goal)
+    components = np.stack([ranked.links.numpy(), ranked.behaviors.numpy()])
+    partner = match_by_role(better, own, length)
+    order = np.unravel_index(np.argsort(-components, None, kind="stable"), components.shape)
+    for of_voice, t, theirs in zip(*order, strict=True):
+        slot = partner.get(theirs)
+        if slot is None or not (better.present[t, theirs] and editable[t, slot]):
+            continue
+        shown, source = better.values[t, theirs], evidence(better, theirs)
+        if of_voice:
+            mine, wanted = own.behavior(slot, own.values[t, slot]), better.behavior(theirs, shown)
+            if mine and wanted in search.centroids and wanted != mine:
+                return own.switch(t, slot, search.centroids[wanted], source)
+        elif own.speaking[t, slot] != better.speaking[t, theirs]:
+            return own.silence(t, slot, source) if own.speaking[t, slot] else own.speech(t, slot, shown, source)
     return None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from teamdb.errors import TeamdbError, nearest
@@ -31,6 +32,19 @@ class Goal:
         if self.target.classes:
             return outcome in self.wanted
         return self.sign * outcome >= min(self.sign * wanted for wanted in self.wanted)
+
+    def predicted_in(self, scores: Tensor) -> Tensor:
+        """For scores [..., levels]: whether the likeliest outcome, or a numeric target's value, reaches the goal."""
+        return self._reaching()[scores.argmax(-1)] if self.target.levels else self.margin(scores) >= 0
+
+    def margin(self, scores: Tensor) -> Tensor:
+        """The log-odds of reaching the goal, or how far past it a numeric target's value is."""
+        if not self.target.levels:
+            return self.sign * scores[..., 0] - min(self.sign * wanted for wanted in self.wanted)
+        return (scores @ self._reaching().to(scores)).logit(1e-7)
+
+    def _reaching(self) -> Tensor:
+        return torch.tensor([self.reached(level) for level in self.target.levels])
 
     def value(self, scores: Tensor) -> Tensor:
         """For scores [..., levels]: the expected rating, or for classes the probability of a wanted one."""
@@ -64,6 +78,8 @@ def choose_goal(target: Target, toward: Sequence[str], occurring: Sequence[Any])
                     f"{name} is not an outcome of {target.name}. {nearest(name, map(str, target.levels))}"
                 )
         wanted = [levels[name.casefold()] for name in toward]
+        if target.built_in:
+            wanted = list(target.levels[: max(map(target.levels.index, wanted)) + 1])
     else:
         wanted = list(target.levels[::-sign][: min(2, len(target.levels) - 1)])
         if not set(wanted) & set(occurring):

@@ -1,26 +1,26 @@
 """Pairing the members of two teams."""
 
-from teamdb.learn.tensors import Graphs
+from teamdb.explain.edits import States
 
 
-def match_by_role(example: Graphs, graph: Graphs) -> dict[int, int]:
-    """For each slot of the example, the slot of the graph that has the same role.
+def match_by_role(example: States, own: States, windows: int | None = None) -> dict[int, int]:
+    """For each slot of the example, this team's slot that has the same role in the first `windows` windows.
 
     Where a role is repeated, or nobody has one, members pair off in order of how often they speak. A role that only
     one side has stays unmatched.
     """
-    mine = _by_role(graph)
+    mine = _by_role(own, windows)
     return {
-        theirs: own
-        for role, slots in _by_role(example).items()
-        for theirs, own in zip(slots, mine.get(role, []), strict=False)
+        theirs: slot
+        for role, slots in _by_role(example, windows).items()
+        for theirs, slot in zip(slots, mine.get(role, []), strict=False)
     }
 
 
-def _by_role(graph: Graphs) -> dict[str | None, list[int]]:
-    spoke = graph.column("speaking")[0].nansum(0)
+def _by_role(states: States, windows: int | None) -> dict[str | None, list[int]]:
+    spoke, there = states.speaking[:windows].sum(0).tolist(), states.present[:windows].any(0).tolist()
     slots: dict[str | None, list[int]] = {}
-    for slot in sorted(range(len(graph.members[0])), key=lambda slot: -spoke[slot]):
-        if graph.present[0, :, slot].any():
-            slots.setdefault(graph.members[0][slot].role, []).append(slot)
+    for slot in sorted(range(len(states.members)), key=lambda slot: -spoke[slot]):
+        if there[slot]:
+            slots.setdefault(states.members[slot].role, []).append(slot)
     return slots

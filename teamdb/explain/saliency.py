@@ -1,25 +1,38 @@
-"""Which of an example's states support its prediction most."""
+"""Which parts of an example support its prediction most (Simonyan et al., 2014)."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from teamdb.explain.goal import Goal
+from teamdb.features import SPEECH_GROUPS
 from teamdb.learn.ensemble import Ensemble
 from teamdb.learn.tensors import Graphs
 
 
-def speech_saliency(ensemble: Ensemble, example: Graphs, goal: Goal) -> Tensor:
-    """[T, N]: the size of the goal's gradient (Simonyan et al., 2014) for each member's speech or silence.
+class Saliency(NamedTuple):
+    """The size of the goal's gradient, from single inputs up to the two things that a member can do otherwise."""
 
-    It is summed over the state's speech inputs and the broadcast edges that it has or could have.
-    """
+    features: Tensor  # [T, N, inputs]
+    nodes: Tensor  # [T, N]
+    edges: Tensor  # [T, N listeners, N speakers], for those that are there and those that could be
+    links: Tensor  # [T, N]: speech or silence, from a state's timing and words and its outgoing edges
+    behaviors: Tensor  # [T, N]: from a state's voice
+
+
+def saliency(ensemble: Ensemble, example: Graphs, goal: Goal) -> Saliency:
     batch = ensemble.encoder(example)
     x, broadcast = batch.x.requires_grad_(), batch.broadcast.requires_grad_()
     with torch.enable_grad():
-        output = ensemble.run(batch)[1][:, 0, -1]
+        output = ensemble.run(batch, prefixes=False)[1][:, 0, -1]
         value = goal.value(ensemble.objective.decode(output, goal.target)).mean()
-        of_x, of_edges = torch.autograd.grad(value, (x, broadcast))
+        of_x, of_edges = torch.autograd.grad(value, (x, broadcast), materialize_grads=True)
     present = batch.present[0]
-    possible = present.unsqueeze(-1) * (1 - torch.eye(present.shape[1]))
-    of_features = of_x[0, ..., ensemble.encoder.speech_inputs()].abs().sum(-1)
-    return (of_features + (of_edges[0].abs() * possible).sum(-2)) * present
+    features = of_x[0].abs() * present.unsqueeze(-1)
+    edges = of_edges[0].abs() * present.unsqueeze(-1) * present.unsqueeze(-2) * (1 - torch.eye(present.shape[1]))
+    of_speech, of_voice = (
+        features[..., ensemble.encoder.inputs_of(groups)].sum(-1)
+        for groups in ({*SPEECH_GROUPS} - {"voice"}, ["voice"])
+    )
+    return Saliency(features, features.sum(-1), edges, of_speech + edges.sum(-2), of_voice)

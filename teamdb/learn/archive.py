@@ -21,6 +21,7 @@ def save(graphs: Graphs, path: str | Path, *, simulated: bool = False) -> None:
         "members": graphs.members,
         "teams": graphs.teams,
         "target": graphs.target and asdict(graphs.target),
+        "window_s": graphs.window_s,
         "simulated": simulated,
     }
     tensors = {name: getattr(graphs, name).contiguous() for name in _TENSORS}
@@ -35,7 +36,10 @@ def read_tensors(path: str | Path) -> Graphs:
             **{name: file.get_tensor(name) for name in _TENSORS},
             columns=tuple(Column(Feature(**feature), part) for feature, part in described["columns"]),
             segments=tuple(Segment(**segment) for segment in described["segments"]),
-            members=tuple(tuple(Member(*member) for member in own) for own in described["members"]),
+            members=tuple(
+                tuple(Member(name, role, tuple(voice)) for name, role, voice in own) for own in described["members"]
+            ),
+            window_s=described["window_s"],
             teams=described["teams"],
             target=described["target"] and Target.from_json(described["target"]),
         )

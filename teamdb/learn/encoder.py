@@ -1,5 +1,6 @@
 """From stored values to a model's input. An encoder is fitted on one fold's training graphs and kept with its model."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, Self
@@ -7,7 +8,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from teamdb.features import SPEECH_GROUPS, Feature
+from teamdb.features import Feature
+from teamdb.learn.floor import floor, talk
 from teamdb.learn.tensors import Batch, Column, Graphs
 
 VECTOR_DIMENSIONS = 16
@@ -69,26 +71,17 @@ class Encoder:
     def width(self) -> int:
         return self.projection.shape[1] + len(self.flagged)
 
-    def speech_inputs(self) -> Tensor:
-        """[width]: which inputs describe speech."""
-        speech = torch.tensor([column.feature.group in SPEECH_GROUPS for column in self.columns])
-        return torch.cat([(self.projection[speech] != 0).any(0), speech[self.flagged]])
-
-    def aligned(self, graphs: Graphs) -> Tensor:
-        """[S, T, N, columns]: the graphs' values in this encoder's columns."""
-        positions = {column: position for position, column in enumerate(graphs.columns)}
-        # A category's level that these graphs never take is 0, but a feature that they lack is unmeasured.
-        lacking = torch.tensor([0.0, torch.nan]).expand(*graphs.present.shape, 2)
-        features = {column.feature for column in graphs.columns}
-        index = [positions.get(column, -2 if column.feature in features else -1) for column in self.columns]
-        return torch.cat([graphs.values, lacking], -1)[..., index]
+    def inputs_of(self, groups: Collection[str]) -> Tensor:
+        """[width]: which inputs come from these groups of features."""
+        own = torch.tensor([column.feature.group in groups for column in self.columns])
+        return torch.cat([(self.projection[own] != 0).any(0), own[self.flagged]])
 
     def __call__(self, graphs: Graphs) -> Batch:
-        values, present = self.aligned(graphs), graphs.present.float()
+        values, present = graphs.aligned(self.columns), graphs.present.float()
         scores = ((values - self.centre).nan_to_num(0) @ self.projection).clamp(-_LIMIT, _LIMIT)
         x = torch.cat([scores, values[..., self.flagged].isnan().float()], -1) * present.unsqueeze(-1)
         roles = values[..., self.roles].nan_to_num(0).amax(1)
-        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float(), roles)
+        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float(), roles, floor(talk(graphs), present))
 
     def state(self) -> tuple[list[Any], dict[str, Tensor]]:
         """The encoder as JSON and tensors."""

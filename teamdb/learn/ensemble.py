@@ -7,11 +7,12 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
+from torch.func import functional_call, vmap
 
 from teamdb.learn.encoder import Encoder
+from teamdb.learn.floor import RECENT_WINDOWS
 from teamdb.learn.models import Recipe, Shape, build
-from teamdb.learn.models.network import whole
+from teamdb.learn.models.network import Network, Totals, whole
 from teamdb.learn.objective import Objective
 from teamdb.learn.stack import Weights, over_runs
 from teamdb.learn.tensors import Batch, Graphs
@@ -39,6 +40,27 @@ class Ensemble:
         """Each seed's embedding [R, S, T, H] and output [R, S, T, outputs] for every prefix, or for the last alone."""
         network, spans = self._network, None if prefixes else whole(batch)
         return over_runs(lambda weights: functional_call(network, weights, (batch, spans)), self.recipe)(self.weights)
+
+    def totals(self, batch: Batch, spans: Tensor | None = None) -> Totals:
+        """Each seed's `Body`, with R as the first dimension."""
+        body = self._network.get_submodule("body")
+        return vmap(lambda weights: functional_call(body, weights, (batch, spans)))(self._of("body."))
+
+    def read_out(self, summed: Totals) -> Tensor:
+        """[R, S, P, outputs]: each seed's `Head` on its own totals."""
+        head = self._network.get_submodule("head")
+        return vmap(lambda weights, own: functional_call(head, weights, (own,))[1])(self._of("head."), summed)
+
+    @property
+    def reach(self) -> tuple[int, int] | None:
+        """How many windows back a state's layers look, and how many onward an edit is felt. None is no limit."""
+        network = self._network
+        if not isinstance(network, Network) or network.reach is None:
+            return None
+        return network.reach, network.reach + (RECENT_WINDOWS - 1) * network.body.by_role
+
+    def _of(self, prefix: str) -> Weights:
+        return {name.removeprefix(prefix): weight for name, weight in self.weights.items() if name.startswith(prefix)}
 
     def outputs(self, graphs: Graphs) -> Tensor:
         """[R, S, outputs]: each seed's raw output for whole segments."""

@@ -99,7 +99,7 @@ def tensors(lines: Sequence[Timeline], wanted: Sequence[Segment], windows: int |
         broadcast[row, :length, :members, :members] = line.broadcast[span]
         identity[row, 1:length, :members] = line.identity[span][1:]
     rosters = {
-        name: tuple(Member(member["name"], member["role"]) for member in line.recording.members)
+        name: tuple(Member(m["name"], m["role"], tuple(m["thresholds"] or ())) for m in line.recording.members)
         for name, line in by_name.items()
     }
     return Graphs(
@@ -111,6 +111,7 @@ def tensors(lines: Sequence[Timeline], wanted: Sequence[Segment], windows: int |
         tuple(wanted),
         tuple(rosters[segment.recording] for segment in wanted),
         {name: line.recording.team for name, line in by_name.items()},
+        window_s=lines[0].recording.window_s if lines else Graphs.window_s,
     )
 
 

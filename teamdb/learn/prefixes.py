@@ -52,8 +52,7 @@ def ensure(db: Database, model: Model, fold: StoredFold) -> list[Outcome]:
     """Store the prefixes of all the teams that the fold did not hold out, once. Returns the outcomes among them."""
     if fold.outcomes is not None:
         return fold.outcomes
-    names = [row["recording"] for row in db.read("learn/examples", model=model.key)]
-    others = [found for found in model.recordings(db, names) if model.fold_for(found) != fold.index]
+    others = [found for found in model.learned_from(db) if model.fold_for(found) != fold.index]
     lines = timelines(db, model.study.name, others, fold.ensemble.encoder.features)
     scored = [segment for segment in cut(lines, model.target, model.segment_windows) if segment.scored]
     parameters = repository(model.key, fold.index, fold.ensemble, tensors(lines, scored), model.study.window_s)

@@ -31,6 +31,7 @@ class Column(NamedTuple):
 class Member(NamedTuple):
     name: str
     role: str | None = None
+    thresholds: tuple[float, ...] = ()  # of their voice, which set its behavior class
 
 
 class Batch(NamedTuple):
@@ -41,6 +42,7 @@ class Batch(NamedTuple):
     broadcast: Tensor  # [S, T, N listeners, N speakers]
     identity: Tensor  # [S, T, N]: an edge into this state from the same member one window earlier
     roles: Tensor  # [S, N, roles]: one-hot, over the commonest roles of the training teams
+    floor: Tensor  # [S, T, N, 4]: who holds the floor, from `teamdb.learn.floor`
 
 
 def edge_list(present: Tensor, broadcast: Tensor, identity: Tensor) -> tuple[Tensor, Tensor]:
@@ -66,6 +68,7 @@ class Graphs:
     members: tuple[tuple[Member, ...], ...]  # for each segment, who is in each slot
     teams: dict[str, str | None] = field(default_factory=dict)  # for each recording
     target: Target | None = None
+    window_s: float = 15
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -95,9 +98,26 @@ class Graphs:
             segments=tuple(replace(segment, windows=min(segment.windows, length)) for segment in self.segments),
         )
 
+    def has(self, name: str) -> bool:
+        return any(str(column) == name for column in self.columns)
+
+    def position(self, name: str) -> int:
+        return [str(column) for column in self.columns].index(name)
+
     def column(self, name: str) -> Tensor:
         """[S, T, N]: the values of the column with this name, such as `speech_s` or `role=nurse`."""
-        return self.values[..., [str(column) for column in self.columns].index(name)]
+        return self.values[..., self.position(name)]
+
+    def aligned(self, columns: tuple[Column, ...]) -> Tensor:
+        """[S, T, N, columns]: the values in other columns, which are found by name."""
+        if columns == self.columns:
+            return self.values
+        positions = {column: position for position, column in enumerate(self.columns)}
+        # A category's level that these graphs never take is 0, but a feature that they lack is unmeasured.
+        lacking = torch.tensor([0.0, torch.nan]).expand(*self.present.shape, 2)
+        features = {column.feature for column in self.columns}
+        index = [positions.get(column, -2 if column.feature in features else -1) for column in columns]
+        return torch.cat([self.values, lacking], -1)[..., index]
 
     def to_pyg(self, row: int = 0) -> Data:
         """One graph as PyG `Data`, with a node for each state.

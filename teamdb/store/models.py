@@ -48,7 +48,7 @@ class Model:
 
     @property
     def can_explain(self) -> bool:
-        """Suggestions need gradients, which a random forest lacks."""
+        """Suggestions need a network's sums over states, which a random forest lacks."""
         return self.name != "rf"
 
     @property
@@ -58,6 +58,9 @@ class Model:
     def recordings(self, db: Database, names: Sequence[str]) -> list[Recording]:
         """These recordings, with the members whose data the model reads."""
         return recordings(db, self.study.name, names, self.node["members"])
+
+    def learned_from(self, db: Database) -> list[Recording]:
+        return self.recordings(db, [row["recording"] for row in db.read("learn/examples", model=self.key)])
 
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""

@@ -33,7 +33,7 @@ def test_ratings_follow_the_rule_applied_to_the_loaded_graph(db, trained, dimens
     true = []
     for row, members in enumerate(found.members):
         shares = rule.causes([m.role for m in members], *(values[row, :, : len(members)] for values in measures))
-        true.append(rule.true_rating(dimension, shares))
+        true.append(rule.true_rating(rule.WEIGHTS[dimension], shares))
     assert np.corrcoef(true, [segment.outcome for segment in found.segments])[0, 1] > 0.9
 
 

@@ -54,7 +54,7 @@ def test_gcn_on_one_directed_edge():
     layer = spatial.GCN(1)
     layer.load_state_dict({"linear.weight": torch.ones(1, 1), "linear.bias": torch.zeros(1)})
     h, a_to_b = torch.ones(1, 1, 2, 1), torch.tensor([[[[0.0, 0.0], [1.0, 0.0]]]])
-    output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2), torch.zeros(1, 2, 0)))
+    output = layer(h, Batch(h, torch.ones(1, 1, 2), a_to_b, torch.zeros(1, 1, 2), torch.zeros(1, 2, 0), h))
     assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
 
 

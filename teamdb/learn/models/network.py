@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from teamdb.learn import floor
 from teamdb.learn.models.kernels import normalize
 from teamdb.learn.tensors import Batch
 
@@ -78,16 +79,17 @@ class Graded(nn.Module):
 
 
 class Body(nn.Module):
-    """Residual blocks with layer norm: h ← norm(h + block(h))."""
+    """Residual blocks with layer norm: h ← norm(h + block(h)). With `by_role` it also reads who holds the floor."""
 
     def __init__(self, blocks: list[nn.Module], hidden: int, shape: Shape, by_role: bool) -> None:
         super().__init__()
-        self.read, self.layers, self.by_role = nn.Linear(shape.inputs, hidden), nn.ModuleList(blocks), by_role
+        self.read = nn.Linear(shape.inputs + floor.INPUTS * by_role, hidden)
+        self.layers, self.by_role = nn.ModuleList(blocks), by_role
 
     def forward(self, graph: Batch, spans: Tensor | None = None) -> Totals:
         """The states' embeddings have the precision of the weights, and their totals that of the graph."""
         own = Batch(*(tensor.to(self.read.weight.dtype) for tensor in graph))
-        h = self.read(own.x).contiguous().relu_()
+        h = self.read(torch.cat([own.x, own.floor], -1) if self.by_role else own.x).contiguous().relu_()
         for layer in self.layers:
             h = normalize(h + layer(h, own).relu())
         return totals(h, graph, spans, by_role=self.by_role)

@@ -1,0 +1,144 @@
+"""Whether suggestions truly help, by the simulator's own rule applied to the edited segment, and how fast they come.
+
+    uv run python benchmarks/suggestions.py [SEED ...] [--seeds N] [--model M]
+
+Each seed is a simulated study of 15 teams, with the five OTAS targets and one that only chat harms. Every segment
+rated 3 or less is explained by models that never saw its team.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import stock
+import torch
+from harness import own_home
+from torch_geometric.data import Batch
+
+import teamdb
+from teamdb.etl import load, simulate
+from teamdb.etl.simulator import rule
+from teamdb.explain import greedy
+from teamdb.explain.edits import Edit, apply
+from teamdb.explain.evaluation import sample
+from teamdb.explain.explainer import METHODS, Explainer
+from teamdb.explain.search import Search
+from teamdb.learn import train
+from teamdb.store.catalog import find_study
+from teamdb.store.models import find_model
+
+TARGETS = {**rule.WEIGHTS, "chat_only": (0.0, -1.3, 0.0)}
+LOW = 3
+
+
+def true_gain(search: Search, edits: list[Edit]) -> float:
+    before, after = (
+        rule.true_rating(
+            TARGETS[search.trial.goal.target.name],
+            rule.causes(
+                [member.role for member in graph.members[0]],
+                *(graph.column(name)[0].nan_to_num(0).numpy() for name in ("speech_s", "loudness", "hnr")),
+            ),
+        )
+        for graph in (search.trial.graph, apply(search.trial.graph, edits))
+    )
+    return after - before
+
+
+def has_effect(role: str, target: str) -> bool:
+    answers, chat, harsh = TARGETS[target]
+    return bool(
+        {rule.LEADER: answers or harsh, rule.ANSWERER: answers, **dict.fromkeys(rule.BYSTANDERS, chat)}.get(role)
+    )
+
+
+def judged(search: Search) -> list[dict]:
+    """Each method's first suggestion, and each piece of fixed advice followed at a random moment where it applies."""
+    target, members, rows = search.trial.goal.target.name, search.trial.states.members, []
+    for name, method in METHODS.items():
+        edits = list(found[0].edits) if (found := method(search)) else []
+        gain = true_gain(search, edits) / max(len(edits), 1)
+        idle = any(not has_effect(members[edit.slot].role, target) for edit in edits)
+        rows.append({"method": name, "gain": gain, "helps": gain > 1e-9, "no_effect_role": idle})
+    advice: dict[str, list[Edit]] = {}
+    for edit in greedy.link_edits(search) + greedy.behavior_edits(search):
+        does = search.trial.states.behavior(edit.slot, edit.values) if edit.change == "voice" else edit.change
+        if has_effect(members[edit.slot].role, target):
+            advice.setdefault(f"fixed: {members[edit.slot].role} {does}", []).append(edit)
+    random = np.random.default_rng(0)
+    for name, edits in advice.items():
+        gains = np.array([true_gain(search, [edits[at]]) for at in random.permutation(len(edits))[:4]])
+        rows.append({"method": name, "gain": gains.mean(), "helps": (gains > 1e-9).mean(), "no_effect_role": False})
+    return [row | {"target": target} for row in rows]
+
+
+def speed(explainer: Explainer, search: Search) -> dict[str, float]:
+    """The N × T link edits, scored by teamdb and by building a PyG graph for each, and the whole default search."""
+    trial, ensemble, edits = search.trial, search.trial.ensemble, greedy.link_edits(search)
+    networks = [
+        stock.Stock(ensemble.recipe, ensemble.shape).with_weights(ensemble.weights, seed)
+        for seed in range(len(trial.scores))
+    ]
+    times = [time.perf_counter()]
+    ours = trial.after([]).each(edits)
+    times.append(time.perf_counter())
+    with torch.no_grad():
+        graphs = (Batch.from_data_list([stock.data(ensemble.encoder(apply(trial.graph, [e])), 0, True)]) for e in edits)
+        theirs = torch.stack([torch.cat([network(graph) for network in networks]) for graph in graphs], 1)
+    times.append(time.perf_counter())
+    METHODS["verified"](explainer.searches(trial.graph)[0])
+    times.append(time.perf_counter())
+    torch.testing.assert_close(ours, ensemble.objective.decode(theirs, trial.goal.target), atol=1e-3, rtol=0)
+    return dict(zip(("edits_s", "pyg_s", "search_s"), np.diff(times), strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("studies", nargs="*", type=int, default=[7001, 7002])
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--model", default="typed")
+    given, rows, times = parser.parse_args(), [], []
+    with own_home() as folder, teamdb.connect() as db:
+        for seed in given.studies:
+            name = f"simulated-{seed}"
+            load(db, simulate(folder / name, seed=seed, name=name, targets=TARGETS))
+            train(db, study=name, model=given.model, seeds=given.seeds, folds=5)
+            for target in TARGETS:
+                model = find_model(db, find_study(db, name), target, None)
+                low = [pair for pair in sample(db, model, [], 10_000) if pair[1].trial.graph.segments[0].outcome <= LOW]
+                rows += [row for _, search in low for row in judged(search)]
+                times += [speed(*low[0])] if given.model == "typed" else []
+        train(db, "communication", study=name, seeds=given.seeds, folds=5, epochs=1)
+        began = time.perf_counter()
+        command = ["teamdb", "explain", "simulated-01", "--study", name, "--target", "communication"]
+        subprocess.run(command, check=True, capture_output=True)
+        command_s = time.perf_counter() - began
+
+    table = pd.DataFrame(rows)
+    counts = table[table["method"] == "verified"].groupby("target").size()
+    # Fixed advice that cannot be followed in a segment gains nothing there.
+    means = table.groupby(["target", "method"]).sum().astype(float).div(counts, level="target", axis=0).reset_index()
+    fixed = means["method"].str.startswith("fixed")
+    best = means.loc[means[fixed].groupby("target")["gain"].idxmax()]
+    print(best[["target", "method"]].to_string(index=False), file=sys.stderr)
+    means = pd.concat([means[~fixed], best.assign(method="best fixed")])
+    for figure in ("helps", "gain", "no_effect_role"):
+        own = means.pivot(index="target", columns="method", values=figure)[[*METHODS, "best fixed"]]
+        own.loc["all"] = own.mul(counts, axis=0).sum() / counts.sum()
+        print(f"\n{figure}\n{own.assign(segments=counts).round(3).to_string()}")
+    if times:
+        median = {name: statistics.median(one[name] for one in times) for name in times[0]}
+        print(
+            "\nOne segment: {edits_s:.3f} s for its edits, {pyg_s:.3f} s in PyG, {search_s:.3f} s in all".format(
+                **median
+            )
+        )
+    print(f"teamdb explain of about an hour, the first for its fold: {command_s:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
