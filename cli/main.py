@@ -20,6 +20,7 @@ from teamdb.cli import (
     studies,
     train,
     transcribe,
+    watch,
 )
 from teamdb.cli.messages import Messages, say
 from teamdb.errors import TeamdbError
@@ -45,6 +46,7 @@ for command in (
     predict.predict,
     explain.explain,
     report.report,
+    watch.watch,
     transcribe.transcribe,
 ):
     app.command()(command)

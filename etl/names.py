@@ -97,7 +97,7 @@ def match_members(recording: str, tables: dict[str, pd.DataFrame], reading: Read
     for kind, table in tables.items():
         if "member" in table:
             tables[kind] = table.assign(member=respelled(table["member"], known))
-    _match_addressees(recording, tables, known, reading)
+    match_addressees(recording, tables, known, reading)
 
     unlisted = [name for key, name in speakers.items() if listed and key not in listed]
     silent = [name for key, name in listed.items() if key and key not in speakers]
@@ -122,7 +122,7 @@ def match_members(recording: str, tables: dict[str, pd.DataFrame], reading: Read
                 reading.fault(row["file"], row["line"], cause)
 
 
-def _match_addressees(
+def match_addressees(
     recording: str, tables: dict[str, pd.DataFrame], members: dict[str, str], reading: Reading
 ) -> None:
     """An addressee is a member, given by name or by a role that only they have, or `all`."""

@@ -20,9 +20,13 @@ def check_size(path: Path, file: str) -> None:
 def read_text(path: Path, file: str, encoding: str | None = None) -> str:
     """The file's text with \\n line ends. `file` is its name in messages."""
     check_size(path, file)
+    return decoded(path.read_bytes(), file, encoding)
+
+
+def decoded(content: bytes, file: str, encoding: str | None = None) -> str:
     encodings = [*_ENCODINGS[:2], encoding] if encoding else _ENCODINGS
     match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=encodings, threshold=10, preemptive_behaviour=False
+        content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
     ).best()
     text = None if match is None else str(match)
     if text is None or "\0" in text:

@@ -1,6 +1,7 @@
 """Small studies for tests."""
 
 import importlib.util
+import json
 import os
 import textwrap
 
@@ -75,3 +76,18 @@ def random_graphs(seed, segments=5, windows=6, members=4, outcomes=(1, 2, 3)):
         tuple(Segment(f"r{row}", 0, windows, outcomes[row % len(outcomes)], True) for row in range(segments)),
         (tuple(Member(f"m{slot}", f"role{slot}") for slot in range(members)),) * segments,
     )
+
+
+def stored_graph(db, study, recording, before_t=10**9):
+    """A recording's nodes and the edges among them, as sorted text that leaves out the names of both."""
+    _, rows = db.rows(
+        """
+        MATCH (:Recording {teamdb_key: [$study, $recording]})<-[:TOOK_PART_IN]-(m)-[:HAS_STATE|SAID|TOOK_TURN]->(n)
+        WHERE coalesce(n.t, 0) < $before_t
+        RETURN m {.name, .role}, labels(n), n {.*, study: 0, recording: 0}, COLLECT {
+          MATCH (n)-[e]->(to) WHERE coalesce(to.t, 0) < $before_t
+          RETURN [type(e), e.offset_s, to.teamdb_key] AS edge ORDER BY edge }
+        """,
+        {"study": study, "recording": recording, "before_t": before_t},
+    )
+    return sorted(json.dumps(row, sort_keys=True) for row in rows)

@@ -6,8 +6,11 @@ from teamdb import lazy
 
 if TYPE_CHECKING:
     from teamdb.explain.evaluation import evaluate
+    from teamdb.explain.live import watch
     from teamdb.explain.scenarios import what_if
     from teamdb.explain.suggestions import explain
 
-__all__ = ["evaluate", "explain", "what_if"]
-__getattr__ = lazy.exports(__name__, {"evaluate": "evaluation", "explain": "suggestions", "what_if": "scenarios"})
+__all__ = ["evaluate", "explain", "watch", "what_if"]
+__getattr__ = lazy.exports(
+    __name__, {"evaluate": "evaluation", "explain": "suggestions", "watch": "live", "what_if": "scenarios"}
+)

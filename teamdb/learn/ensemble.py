@@ -64,24 +64,28 @@ class Ensemble:
 
     def outputs(self, graphs: Graphs) -> Tensor:
         """[R, S, outputs]: each seed's raw output for whole segments."""
-        return self._in_parts(graphs, prefixes=False)[:, :, -1]
+        return self._in_parts(graphs, prefixes=False, embeddings=False)[:, :, -1]
 
     def scores(self, graphs: Graphs, target: Target) -> Tensor:
         """[R, S, levels]: each seed's probabilities for whole segments. A numeric target has one column, its value."""
         return self.objective.decode(self.outputs(graphs), target)
+
+    def prefix_scores(self, graphs: Graphs, target: Target) -> Tensor:
+        """[S, T, levels]: the seeds' mean scores for every prefix."""
+        return self.objective.decode(self._in_parts(graphs, prefixes=True, embeddings=False), target).mean(0)
 
     def prefixes(self, graphs: Graphs) -> Tensor:
         """[S, T, R * H]: every prefix's embedding. Each seed has its own space, so they are joined at unit length."""
         # A forest's seeds all have one embedding, its summary.
         seeds = slice(1 if self.recipe.is_forest else None)
         some = replace(self, weights={name: weight[seeds] for name, weight in self.weights.items()})
-        unit = torch.nn.functional.normalize(some._in_parts(graphs, prefixes=True), dim=-1)
+        unit = torch.nn.functional.normalize(some._in_parts(graphs, prefixes=True, embeddings=True), dim=-1)
         return unit.permute(1, 2, 0, 3).flatten(2) / len(unit) ** 0.5
 
-    def _in_parts(self, graphs: Graphs, *, prefixes: bool) -> Tensor:
+    def _in_parts(self, graphs: Graphs, *, prefixes: bool, embeddings: bool) -> Tensor:
         rows = max(1, _STATES_AT_ONCE // graphs.present[0].numel())
         parts = zip(*(tensor.split(rows) for tensor in self.encoder(graphs)), strict=True)
-        return torch.cat([self.run(Batch(*part), prefixes=prefixes)[0 if prefixes else 1] for part in parts], 1)
+        return torch.cat([self.run(Batch(*part), prefixes=prefixes)[0 if embeddings else 1] for part in parts], 1)
 
     def state(self) -> tuple[str, dict[str, Tensor]]:
         """The ensemble as JSON and tensors."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.learn import prefixes, scores
+from teamdb.learn import earliness, prefixes, scores
 from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.models import DEFAULT, Recipe
 from teamdb.learn.protocol import Task, Trained
@@ -64,6 +64,7 @@ def train(
             results.append(_Result(task, recipe, trained, figures))
     rows = setup.rows([(result.task, result.recipe, result.figures) for result in results])
     for result, row in zip(results, rows, strict=True):
+        row |= earliness.skill_from(result.task, result.trained, skill=row["skill"])
         _store(db, setup.study, setup.lines, result, {**row, "teams": setup.teams, "members": setup.members})
         if not row["skill"]:
             log.warning(

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 Properties = dict[str, Any]
 
+KINDS = ("states", "turns", "utterances")
+# For each of the kinds, its nodes' element ids in order.
+Ids = dict[str, list[str]]
+
 
 @dataclass(frozen=True)
 class RecordingGraph:
@@ -67,38 +71,44 @@ def losses(db: Database, study: str, graph: RecordingGraph) -> list[str]:
     return lost
 
 
-def write(db: Database, study: Study, graph: RecordingGraph) -> None:
+def write(db: Database, study: Study, graph: RecordingGraph, *, with_ids: bool = False) -> Ids:
     """Store the recording in place of any of that name, and mark the models that learned from that one as stale."""
     where = {"study": study.name, "recording": graph.name}
     node = graph.node()
-    slots = {member["name"]: slot for slot, member in enumerate(graph.members)}
 
-    def work(transaction: Transaction) -> None:
+    def work(transaction: Transaction) -> Ids:
         digest = transaction.run("load/claim-recording", **where)[0]["digest"]
-        if digest == graph.digest:
-            return
+        if digest == graph.digest and not with_ids:
+            return {}
         if digest is not None:
             transaction.run("load/mark-stale", **where)
             transaction.run("load/clear-recording", **where)
-        transaction.run(
-            "load/write-recording",
-            **where,
-            properties=node,
-            slots=slots,
-            members=graph.members,
-            states=graph.states,
-            broadcast=graph.broadcast,
-            identity=graph.identity,
-            utterances=graph.utterances,
-            ratings=graph.ratings,
-            turns=graph.turns,
-            next_turn=graph.next_turn,
-            follows=graph.follows,
-        )
+        transaction.run("load/write-recording", **where, properties=node, members=graph.members, ratings=graph.ratings)
+        ids = write_timeline(transaction, study, graph, {kind: [] for kind in KINDS}, dict.fromkeys(KINDS, 0), with_ids)
         # Last, because parallel writers queue for the study's lock from here until they commit.
         transaction.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[graph.name])
+        return ids
 
-    db.write(work)
+    return db.write(work)
+
+
+def write_timeline(
+    transaction: Transaction, study: Study, graph: RecordingGraph, earlier: Ids, first: dict[str, int], with_ids: bool
+) -> Ids:
+    """Add the graph's nodes past those that are stored as `earlier`, with keys from `first`, and the edges to them."""
+    nodes = {kind: getattr(graph, kind)[len(earlier[kind]) :] for kind in KINDS}
+    edges = {}
+    for name, kind in {
+        "broadcast": "states",
+        "identity": "states",
+        "next_turn": "turns",
+        "follows": "utterances",
+    }.items():
+        stored, pairs = len(earlier[kind]), getattr(graph, name)
+        edges[name] = [pair for pair in pairs if max(pair) >= stored] if stored else pairs
+    slots = {member["name"]: slot for slot, member in enumerate(graph.members)}
+    where = {"study": study.name, "recording": graph.name, "slots": slots, "earlier": earlier, "first": first}
+    return transaction.run("load/write-timeline", **where, **nodes, **edges, with_ids=with_ids)[0]
 
 
 def write_study(db: Database, study: Study) -> None:

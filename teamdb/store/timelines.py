@@ -17,6 +17,7 @@ from teamdb.targets import Target
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
+    from teamdb.store.recordings import RecordingGraph
 
 # These are read from the Member node, and every other feature from the state.
 _OF_MEMBER = ("role", "leader")
@@ -36,11 +37,13 @@ class Recording:
     features: list[Feature]
     members: list[dict[str, Any]]
     ratings: list[dict[str, Any]]
+    live: bool = False
     left_out: frozenset[str] = frozenset()
 
     def rated(self, target: Target) -> list[Rating]:
         if target.built_in:
-            return [Rating(target.of_duration(self.duration_s), 0, self.duration_s, whole=True)]
+            # A recording that is still being watched has no duration yet.
+            return [] if self.live else [Rating(target.of_duration(self.duration_s), 0, self.duration_s, whole=True)]
         own = (rating for rating in self.ratings if rating["target"] == target.name)
         return [Rating(rating["value"], rating["start_s"], rating["end_s"], bool(rating["whole"])) for rating in own]
 
@@ -69,6 +72,15 @@ class Timeline:
     def observed(self) -> list[int]:
         return np.flatnonzero(self.present.any(1)).tolist()
 
+    def only(self, members: str) -> Timeline:
+        """As `Recording.only`."""
+        recording = self.recording.only(members)
+        kept = [slot for slot, member in enumerate(self.recording.members) if member in recording.members]
+        values = {feature: own[:, kept] for feature, own in self.values.items()}
+        return Timeline(
+            recording, self.present[:, kept], self.broadcast[:, kept][..., kept], self.identity[:, kept], values
+        )
+
 
 def recordings(db: Database, study: str, names: Sequence[str] | None = None, members: str = "all") -> list[Recording]:
     rows = db.read("graph/recordings", study=study, recordings=None if names is None else list(names))
@@ -85,6 +97,28 @@ def timelines(db: Database, study: str, wanted: Sequence[Recording], features: S
     )
     found = {name: list(own) for name, own in groupby(rows, key=lambda row: row["recording"])}
     return [_timeline(recording, found.get(recording.name, []), features, of_state) for recording in wanted]
+
+
+def unstored(graph: RecordingGraph, first: int, stored: Recording | None = None) -> Timeline:
+    """A built recording's windows from `first` on. If it is `stored` already, it belongs to that one's team."""
+    members = [{"role": None, "person": None, "thresholds": (), **member} for member in graph.members]
+    own = {name: graph.properties[name] for name in ("duration_s", "windows", "window_s", "presence_given")}
+    team = graph.properties.get("team") or (stored.team if stored else None)
+    recording = Recording(graph.name, team, digest="", features=graph.features, members=members, ratings=[], **own)
+    slots = {member["name"]: slot for slot, member in enumerate(members)}
+    t, slot = np.array([(state["t"], slots[state["member"]]) for state in graph.states], int).reshape(-1, 2).T
+    t, shape = np.maximum(t - first + 1, 0), (recording.windows - first + 1, len(slots))
+    # Row 0 takes whatever lies before `first`, and is dropped.
+    present, identity, broadcast = np.zeros(shape, bool), np.zeros(shape, bool), np.zeros((*shape, len(slots)), bool)
+    (speaker, listener), (_, later) = (
+        np.array(pairs, int).reshape(-1, 2).T for pairs in (graph.broadcast, graph.identity)
+    )
+    present[t, slot] = identity[t[later], slot[later]] = broadcast[t[speaker], slot[listener], slot[speaker]] = True
+    values = {feature: np.full(shape, None) for feature in {*graph.features, Feature("role", "leader")}}
+    for feature, held in values.items():
+        holders = (members[at] for at in slot) if feature.name in _OF_MEMBER else graph.states
+        held[t, slot] = np.fromiter((holder.get(feature.name) for holder in holders), object, len(t))
+    return Timeline(recording, present[1:], broadcast[1:], identity[1:], {f: held[1:] for f, held in values.items()})
 
 
 def _timeline(

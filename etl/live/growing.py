@@ -1,0 +1,136 @@
+"""A recording that is built as its utterances come in.
+
+Only its tail is built and stored again: the windows from the earliest one that a new line touches, with the few
+utterances before them that their features, turns and links look back on. So a step costs the same in any hour.
+"""
+
+from bisect import bisect_left, insort
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from teamdb.errors import InputError, TeamdbError
+from teamdb.etl.reading import Reading
+from teamdb.etl.recording import build
+from teamdb.etl.source import table
+from teamdb.features import Feature
+from teamdb.store import recordings
+from teamdb.store.catalog import Study
+from teamdb.store.database import Database, Transaction
+from teamdb.store.recordings import KINDS, Ids, RecordingGraph
+
+Row = dict[str, Any]
+
+# A quick reply is one that comes within this time of another's speech.
+_LOOK_BACK_MS = 1000
+_WORDS = Feature("words", "words")
+
+
+def _order(row: Row) -> tuple[float, float, str]:
+    return row["start_ms"], row["end_ms"], row["member"]
+
+
+class GrowingRecording:
+    """With `db`, each step is stored. `roster` is the recording's rows of a members sheet."""
+
+    def __init__(self, db: Database | None, study: Study, name: str, roster: pd.DataFrame | None) -> None:
+        self._db, self._study, self._name, self._roster = db, study, name, roster
+        self._window_ms = round(study.window_s * 1000)
+        self._heard: list[Row] = []
+        self._names = set() if roster is None else set(roster["member"])
+        self._has_text, self._longest_ms = False, 0.0
+        self.closed = self.changed_from = 0
+        self._ids: Ids = {}
+        self._node: dict[str, Any] = {}
+        # For each stored node, its window or its first utterance's start.
+        self._places: dict[str, list[float]] = {}
+
+    def hear(self, row: Row) -> None:
+        insort(self._heard, row, key=_order)
+        # A newcomer counts as present from the start, as in a whole load, and the first words give all states a count.
+        changes_all = row["member"] not in self._names or (bool(row["text"]) and not self._has_text)
+        self.changed_from = 0 if changes_all else min(self.changed_from, int(row["start_ms"] // self._window_ms))
+        self._names.add(row["member"])
+        self._has_text, self._longest_ms = (
+            self._has_text or bool(row["text"]),
+            max(self._longest_ms, row["end_ms"] - row["start_ms"]),
+        )
+
+    def tail(self, closed: int, since: int) -> RecordingGraph:
+        """The graph once `closed` windows have passed. It is right from the window `since` and from `changed_from`."""
+        first = max(min(since, self.changed_from) - 1, 0)
+        rows = self._heard[self._context(first) :]
+        start_ms = min(first * self._window_ms, rows[0]["start_ms"])
+        spans = table([{"start_ms": start_ms, "end_ms": max(closed * self._window_ms, rows[-1]["start_ms"] + 1)}], "")
+        graph = self._built(rows, spans)
+        count = bisect_left(graph.states, closed, key=lambda state: state["t"])
+        states, features = graph.states[:count], graph.features
+        if self._has_text and _WORDS not in features:
+            states, features = [state | {"words": 0} for state in states], [*features, _WORDS]
+        edges = {name: [pair for pair in getattr(graph, name) if pair[1] < count] for name in ("broadcast", "identity")}
+        properties = graph.properties | {"windows": closed, "duration_s": closed * self._study.window_s, "live": True}
+        return replace(graph, properties=properties, features=features, states=states, **edges)
+
+    def whole(self, rows: list[Row]) -> RecordingGraph:
+        """The finished recording of these rows, as a load would build it."""
+        self._names |= {row["member"] for row in rows}
+        return self._built(rows)
+
+    def _built(self, rows: list[Row], spans: pd.DataFrame | None = None) -> RecordingGraph:
+        listed = set() if self._roster is None else set(self._roster["member"])
+        blank = {"role": "", "team": "", "person": "", "leader": False}
+        others = table([{"member": name, **blank} for name in sorted(self._names - listed - {""})], "")
+        tables = {"utterances": pd.DataFrame(rows), "spans": spans}
+        tables["members"] = pd.concat([part for part in (self._roster, others) if part is not None and len(part)])
+        reading = Reading(Path())
+        graph = build(self._name, {kind: own for kind, own in tables.items() if own is not None}, self._study, reading)
+        if graph is None:
+            raise InputError(reading.problems)
+        return graph
+
+    def store(self, graph: RecordingGraph) -> None:
+        """Replace what has changed with `graph`, which is the latest `tail`."""
+        changed_from, self.closed = self.changed_from, graph.properties["windows"]
+        self.changed_from = self.closed
+        if self._db is None:
+            return
+        places = {kind: [node["start_s"] for node in getattr(graph, kind)] for kind in KINDS}
+        if not changed_from:
+            self._ids = recordings.write(self._db, self._study, graph, with_ids=True)
+            self._places, self._node = places, graph.node()
+            return
+        from_s = changed_from * self._window_ms / 1000
+        kept, known = ({kind: bisect_left(own[kind], from_s) for kind in KINDS} for own in (self._places, places))
+        # The turn that was under way may go on.
+        kept["turns"], known["turns"] = max(kept["turns"] - 1, 0), max(known["turns"] - 1, 0)
+        earlier = {kind: self._ids[kind][kept[kind] - known[kind] : kept[kind]] for kind in KINDS}
+        node = graph.node()
+        node |= {name: list(dict.fromkeys(self._node[name] + node[name])) for name in ("shows", "teamdb_properties")}
+
+        def work(transaction: Transaction) -> Ids:
+            gone = [node_id for kind in KINDS for node_id in self._ids[kind][kept[kind] :]]
+            where = {"study": self._study.name, "recording": self._name, "digest": self._node["digest"]}
+            if not transaction.run("load/cut-timeline", **where, properties=node, ids=gone):
+                raise TeamdbError(f"Another command has changed {self._name}, so it is no longer followed.")
+            return recordings.write_timeline(transaction, self._study, graph, earlier, kept, with_ids=True)
+
+        ids, self._node = self._db.write(work), node
+        for kind in KINDS:
+            self._ids[kind][kept[kind] :], self._places[kind][kept[kind] :] = ids[kind], places[kind][known[kind] :]
+
+    def _context(self, window: int) -> int:
+        """The position of the first utterance that the windows from this one on depend upon."""
+        edge_ms, heard = window * self._window_ms, self._heard
+        at = max(bisect_left(heard, edge_ms, key=lambda row: row["start_ms"]) - 1, 0)
+        reach_ms = min(edge_ms - _LOOK_BACK_MS, heard[at]["end_ms"])
+        earliest = bisect_left(heard, reach_ms - self._longest_ms, key=lambda row: row["start_ms"])
+        at = earliest + int(np.argmax([row["end_ms"] >= reach_ms for row in heard[earliest : at + 1]]))
+        # One whole turn more gives the first turn that is written its link from the one before.
+        for _ in range(2):
+            at = max(at - 1, 0)
+            while at and heard[at - 1]["member"] == heard[at]["member"]:
+                at -= 1
+        return at
