@@ -19,7 +19,6 @@ INK, MUTED, FAINT = "#1c2733", "#566372", "#e3e8ed"
 
 _STYLE: Any = {
     "svg.fonttype": "none",
-    "svg.hashsalt": "teamdb",
     "text.parse_math": False,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans"],
@@ -45,7 +44,9 @@ def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     @wraps(draw)
     def svg(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Markup:
         text = io.StringIO()
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # Ids must differ between the charts of a page, and the same page must come out the same again.
+        style = _STYLE | {"svg.hashsalt": draw.__name__ + repr(keywords)}
+        with matplotlib.rc_context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             draw(*arguments, **keywords).savefig(text, format="svg", metadata=blank, transparent=True)

@@ -64,8 +64,7 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
 
         explain(db, recording, model.target.name, toward=toward, **asked)
         suggestions = db.read("learn/suggestions", **where)
-    # The method proposes differences without testing them. A team hears only of those that the model expects to help.
-    finding.suggestions = [row["suggestion"] for row in suggestions if row["suggestion"]["helps"]]
+    finding.suggestions = [row["suggestion"] for row in suggestions]
     if not finding.suggestions:
         finding.unsuggested = "No change was found that the model expects to help."
     return finding

@@ -1,6 +1,6 @@
 """The pattern report's charts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def network_and_residuals(table: pd.DataFrame) -> Figure:
     """A transition network beside its matrix of counts, which is coloured by residual."""
     figure = Figure((_WIDTH, 4.7), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(1.25, 1))
-    _network(left, table)
+    network(left, table)
     counts, z = (table.pivot(index="source", columns="target", values=name) for name in ("count", "z"))
     matrix(
         right,
@@ -69,7 +69,7 @@ def networks(tables: Mapping[str, pd.DataFrame]) -> Figure:
     figure = Figure((_WIDTH, 2.7 * rows), layout="constrained")
     for number, (title, table) in enumerate(tables.items(), 1):
         axes = figure.add_subplot(rows, 3, number)
-        _network(axes, table, scale=0.6)
+        network(axes, table, scale=0.6)
         axes.set_title(short(title, lines=1), size=10, weight="bold")
     return figure
 
@@ -100,8 +100,8 @@ def forest(table: pd.DataFrame, left: str, right: str) -> Figure:
     return figure
 
 
-def _network(axes: Axes, table: pd.DataFrame, scale: float = 1) -> None:
-    names = sorted({*table["source"], *table["target"]})
+def network(axes: Axes, table: pd.DataFrame, scale: float = 1, names: Sequence[str] = ()) -> None:
+    names = names or sorted({*table["source"], *table["target"]})
     angles = np.pi / 2 - 2 * np.pi * (np.arange(len(names)) + 0.5 * (len(names) % 2 == 0)) / len(names)
     places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     shown = table[(table["probability"] >= _FAINTEST_PROBABILITY) & (table["source"] != table["target"])]

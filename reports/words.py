@@ -11,6 +11,14 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
 
 
+def length(seconds: float) -> str:
+    """
+    >>> length(8.4), length(95), length(400)
+    ('8 seconds', '95 seconds', '7 minutes')
+    """
+    return f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:.0f} minutes"
+
+
 def spaced(name: object) -> str:
     """A role or target as words."""
     return str(name).replace("_", " ")

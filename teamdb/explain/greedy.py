@@ -11,6 +11,8 @@ from teamdb.explain.search import Search, Suggestion
 from teamdb.explain.trial import Trial
 
 MOST_EDITS = 24
+# After the first step, only this many states are tried again, each with the edit that did best for it.
+_SHORTLIST = 48
 
 
 def topology(search: Search) -> list[Suggestion]:
@@ -51,7 +53,11 @@ def path(trial: Trial, edits: Sequence[Edit]) -> Iterator[tuple[Edit, Trial]]:
         if gains[best] <= 0:
             return
         edit = edits[best]
-        trial, edits = trial.after([edit]), [other for other in edits if (other.t, other.slot) != (edit.t, edit.slot)]
+        by_state: dict[tuple[int, int], Edit] = {}
+        for other in (edits[at] for at in gains.argsort(descending=True, stable=True).tolist()):
+            by_state.setdefault((other.t, other.slot), other)
+        del by_state[edit.t, edit.slot]
+        trial, edits = trial.after([edit]), list(by_state.values())[:_SHORTLIST]
         yield edit, trial
 
 
