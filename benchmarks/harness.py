@@ -1,6 +1,7 @@
 """What the benchmarks share: a server of their own, larger copies of a study, and a stopwatch."""
 
 import os
+import sys
 import tempfile
 import threading
 import time
@@ -42,23 +43,44 @@ def copies(study: Path, folder: Path, count: int) -> Path:
     return folder
 
 
+def row(
+    work: str, data: str, ours: "Timed", baseline: str = "", theirs: "Timed | None" = None, scale: float = 1
+) -> dict:
+    """A line of the results. `scale` multiplies a baseline that was timed on a part of the work."""
+    made = {"work": work, "data": data, "teamdb_s": ours.seconds, "peak_mb": ours.peak_mb, "baseline": baseline}
+    if theirs:
+        made |= {"baseline_s": theirs.seconds * scale, "baseline_mb": theirs.peak_mb}
+        made["ratio"] = made["baseline_s"] / ours.seconds
+    print(made, file=sys.stderr, flush=True)
+    return made
+
+
+def show(rows: list[dict]) -> None:
+    print(pd.DataFrame(rows).to_markdown(index=False, floatfmt=".4g").replace("nan", "   "))
+
+
 class Timed(NamedTuple):
     seconds: float
     peak_mb: float
     result: Any
 
 
-def timed(work: Callable[[], Any]) -> Timed:
-    """The peak is the memory of this process and its workers, with shared pages counted once, and not Neo4j's."""
+def timed(work: Callable[[], Any], *, in_child: bool = False) -> Timed:
+    """The peak is the memory of this process and its workers, with shared pages counted once, and not Neo4j's.
+
+    For work `in_child` it is that of new processes alone."""
     done, peak = threading.Event(), [0]
+    old = {psutil.Process(), *psutil.Process().children(recursive=True)} if in_child else set()
 
     def watch() -> None:
         while True:
             with suppress(psutil.Error):
                 family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                used = [one.memory_info() for one in family if one.name() != "java"]
-                peak[0] = max(peak[0], used[0].shared + sum(one.rss - one.shared for one in used))
-            if done.wait(0.25):
+                used = [one.memory_info() for one in family if one.name() != "java" and one not in old]
+                peak[0] = max(
+                    peak[0], max((one.shared for one in used), default=0) + sum(one.rss - one.shared for one in used)
+                )
+            if done.wait(0.05 if in_child else 0.25):
                 return
 
     watcher = threading.Thread(target=watch)

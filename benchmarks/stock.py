@@ -38,11 +38,15 @@ class Stock(nn.Module):
         last = Graded if self.typed and shape.ordered else nn.Linear
         self.last = last(width * (2 * self.groups if self.typed else 1), shape.outputs)
 
-    def forward(self, graphs: PyGBatch) -> Tensor:
-        h, count = self.read(graphs.x).relu(), graphs.num_graphs
+    def embed(self, graphs: Data) -> Tensor:
+        h = self.read(graphs.x).relu()
         for layer in self.layers:
             heard = layer(h, graphs.edge_index, graphs.edge_type) if self.typed else layer(h, graphs.edge_index)
             h = nn.functional.layer_norm(h + heard.relu(), h.shape[-1:])
+        return h
+
+    def forward(self, graphs: PyGBatch) -> Tensor:
+        h, count = self.embed(graphs), graphs.num_graphs
         if not self.typed:
             return self.last(self.dropout(scatter(h, graphs.batch, 0, count, "mean")))
         powers = torch.cat([h, h * h], -1)

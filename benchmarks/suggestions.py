@@ -1,4 +1,4 @@
-"""Whether suggestions truly help, by the simulator's own rule applied to the edited segment, and how fast they come.
+"""Whether suggestions truly help, by the simulator's own rule applied to the edited segment.
 
     uv run python benchmarks/suggestions.py [SEED ...] [--seeds N] [--model M]
 
@@ -7,17 +7,11 @@ rated 3 or less is explained by models that never saw its team.
 """
 
 import argparse
-import statistics
-import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
-import stock
-import torch
 from harness import own_home
-from torch_geometric.data import Batch
 
 import teamdb
 from teamdb.etl import load, simulate
@@ -25,7 +19,7 @@ from teamdb.etl.simulator import rule
 from teamdb.explain import greedy
 from teamdb.explain.edits import Edit, apply
 from teamdb.explain.evaluation import sample
-from teamdb.explain.explainer import METHODS, Explainer
+from teamdb.explain.explainer import METHODS
 from teamdb.explain.search import Search
 from teamdb.learn import train
 from teamdb.store.catalog import find_study
@@ -76,32 +70,12 @@ def judged(search: Search) -> list[dict]:
     return [row | {"target": target} for row in rows]
 
 
-def speed(explainer: Explainer, search: Search) -> dict[str, float]:
-    """The N × T link edits, scored by teamdb and by building a PyG graph for each, and the whole default search."""
-    trial, ensemble, edits = search.trial, search.trial.ensemble, greedy.link_edits(search)
-    networks = [
-        stock.Stock(ensemble.recipe, ensemble.shape).with_weights(ensemble.weights, seed)
-        for seed in range(len(trial.scores))
-    ]
-    times = [time.perf_counter()]
-    ours = trial.after([]).each(edits)
-    times.append(time.perf_counter())
-    with torch.no_grad():
-        graphs = (Batch.from_data_list([stock.data(ensemble.encoder(apply(trial.graph, [e])), 0, True)]) for e in edits)
-        theirs = torch.stack([torch.cat([network(graph) for network in networks]) for graph in graphs], 1)
-    times.append(time.perf_counter())
-    METHODS["verified"](explainer.searches(trial.graph)[0])
-    times.append(time.perf_counter())
-    torch.testing.assert_close(ours, ensemble.objective.decode(theirs, trial.goal.target), atol=1e-3, rtol=0)
-    return dict(zip(("edits_s", "pyg_s", "search_s"), np.diff(times), strict=True))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("studies", nargs="*", type=int, default=[7001, 7002])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--model", default="typed")
-    given, rows, times = parser.parse_args(), [], []
+    given, rows = parser.parse_args(), []
     with own_home() as folder, teamdb.connect() as db:
         for seed in given.studies:
             name = f"simulated-{seed}"
@@ -111,12 +85,6 @@ def main() -> None:
                 model = find_model(db, find_study(db, name), target, None)
                 low = [pair for pair in sample(db, model, [], 10_000) if pair[1].trial.graph.segments[0].outcome <= LOW]
                 rows += [row for _, search in low for row in judged(search)]
-                times += [speed(*low[0])] if given.model == "typed" else []
-        train(db, "communication", study=name, seeds=given.seeds, folds=5, epochs=1)
-        began = time.perf_counter()
-        command = ["teamdb", "explain", "simulated-01", "--study", name, "--target", "communication"]
-        subprocess.run(command, check=True, capture_output=True)
-        command_s = time.perf_counter() - began
 
     table = pd.DataFrame(rows)
     counts = table[table["method"] == "verified"].groupby("target").size()
@@ -130,14 +98,6 @@ def main() -> None:
         own = means.pivot(index="target", columns="method", values=figure)[[*METHODS, "best fixed"]]
         own.loc["all"] = own.mul(counts, axis=0).sum() / counts.sum()
         print(f"\n{figure}\n{own.assign(segments=counts).round(3).to_string()}")
-    if times:
-        median = {name: statistics.median(one[name] for one in times) for name in times[0]}
-        print(
-            "\nOne segment: {edits_s:.3f} s for its edits, {pyg_s:.3f} s in PyG, {search_s:.3f} s in all".format(
-                **median
-            )
-        )
-    print(f"teamdb explain of about an hour, the first for its fold: {command_s:.1f} s")
 
 
 if __name__ == "__main__":

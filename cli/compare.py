@@ -28,6 +28,7 @@ def compare(
     members: options.Members = "all",
     teams: options.Teams = "team",
     device: options.Device = "auto",
+    ray: options.Ray = None,
     form: options.Format = options.RowFormat.TABLE,
 ) -> None:
     """Run every model with the same loss, folds and budget. It resumes if it was cut off, and stores no model.
@@ -40,7 +41,7 @@ def compare(
     settings |= {"epochs": epochs, "hidden": hidden, "layers": layers}
     if leader_vs_rest and (model or out or features or members != "all"):
         raise teamdb.TeamdbError("--leader-vs-rest has its own models and features, and prints its table alone.")
-    with teamdb.connect() as db:
+    with teamdb.connect() as db, teamdb.cluster(ray):
         if leader_vs_rest:
             print_frame(learn.leader_vs_rest(db, target, **settings), form)
             return

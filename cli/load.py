@@ -7,7 +7,7 @@ import typer
 
 import teamdb
 from teamdb.cli.messages import say
-from teamdb.cli.options import Format, RowFormat
+from teamdb.cli.options import Format, Ray, RowFormat
 from teamdb.cli.output import print_frame
 from teamdb.options import listed
 
@@ -33,6 +33,7 @@ def load(
     force: Annotated[
         bool, typer.Option("--force", help="Replace a recording even if it loses its ratings, roles or additions.")
     ] = False,
+    ray: Ray = None,
     form: Format = RowFormat.TABLE,
 ) -> None:
     """Load a study into Neo4j. Loading again replaces only the recordings that have changed.
@@ -52,7 +53,7 @@ def load(
             say(f"{files.iloc[0]}{more}: {part} -> {becomes}")
         say("The files are sound. Nothing was loaded.")
         return
-    with teamdb.connect() as db:
+    with teamdb.connect() as db, teamdb.cluster(ray):
         rows = etl.load(db, path, force=force, **options)
     print_frame(rows.drop(columns="names") if form == RowFormat.TABLE and len(rows) > 1 else rows, form)
     say(", ".join(f"{count} {status}" for status, count in rows["status"].value_counts().items()) + ".")

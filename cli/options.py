@@ -31,4 +31,5 @@ Layers = Annotated[int | None, typer.Option("--layers", min=1, help="Rounds of m
 Folds = Annotated[int | None, typer.Option("--folds", help="Group the teams into this many folds. Default: one each.")]
 Features = Annotated[list[str] | None, typer.Option("--features", help="Groups, such as timing,role. Default: all.")]
 Members = Annotated[str, typer.Option("--members", help="Whose data is used: leader, rest or all.")]
+Ray = Annotated[str | None, typer.Option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster.")]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or cuda:N.")]

@@ -23,6 +23,7 @@ def train(
     teams: options.Teams = "team",
     permutations: Annotated[int, typer.Option(min=0, help="Test skill by retraining on this many shufflings.")] = 0,
     device: options.Device = "auto",
+    ray: options.Ray = None,
     form: options.Format = options.RowFormat.TABLE,
 ) -> None:
     """Train models, leaving one team out at a time, and test whether they have skill.
@@ -33,5 +34,5 @@ def train(
 
     settings: dict[str, Any] = {"study": study, "seeds": seeds, "folds": folds, "teams": teams, "device": device}
     settings |= {"features": features, "members": members, "epochs": epochs, "hidden": hidden, "layers": layers}
-    with teamdb.connect() as db:
+    with teamdb.connect() as db, teamdb.cluster(ray):
         print_frame(train(db, target, model=model, permutations=permutations, **settings), form)

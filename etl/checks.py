@@ -34,18 +34,19 @@ def check_times(tables: dict[str, pd.DataFrame], window_ms: int, reading: Readin
 
 
 def check_transcripts(recording: str, utterances: pd.DataFrame, reading: Reading) -> None:
-    spoken = utterances[utterances["member"] != ""]
-    if spoken.empty:
+    spoken = dict.fromkeys(
+        pair for pair in zip(utterances["member"].tolist(), utterances["file"].tolist(), strict=True) if pair[0]
+    )
+    if not spoken:
         cause = (
             f"none of the {len(utterances)} utterances in {recording} has a speaker. "
             "Export the transcript with speakers, or get them from the audio with teamdb transcribe."
         )
         reading.fault(utterances["file"].iloc[0], None, cause)
-    files = spoken[["member", "file"]].drop_duplicates()
+    files = list(dict.fromkeys(file for _, file in spoken))
     # Several files make one recording as one for each speaker. Two exports of one meeting would double its members.
-    stems = files.drop_duplicates("file")["file"].map(lambda file: str(PurePath(file).with_suffix("")))
-    if stems.duplicated().any() or files["member"].duplicated().any():
-        first, second, *_ = files["file"].unique()
+    if len({PurePath(file).with_suffix("") for file in files}) < len(files) or len(dict(spoken.keys())) < len(spoken):
+        first, second, *_ = files
         reading.fault(second, None, f"{first} is also a transcript of {recording}. Keep one, or one for each speaker.")
 
 
@@ -61,10 +62,11 @@ def check_roster(recording: str, roster: pd.DataFrame, reading: Reading) -> None
 
 def check_ratings(ratings: pd.DataFrame, reading: Reading) -> None:
     """One rater cannot rate the same time twice."""
-    ratings = ratings.assign(start_ms=ratings["start_ms"].fillna(0), end_ms=ratings["end_ms"].fillna(np.inf))
-    reading.fault_rows(ratings[ratings["start_ms"] == ratings["end_ms"]], "the rated span has no length.")
+    rows = ratings.fillna({"start_ms": 0, "end_ms": np.inf}).to_dict("records")
     latest: dict[tuple[str, str], dict] = {}
-    for row in ratings.sort_values("start_ms", kind="stable").to_dict("records"):
+    for row in sorted(rows, key=lambda row: row["start_ms"]):
+        if row["start_ms"] == row["end_ms"]:
+            reading.fault(row["file"], row["line"], "the rated span has no length.")
         earlier = latest.get((row["target"], row["rater"]))
         if earlier and row["start_ms"] < earlier["end_ms"]:
             fix = "Remove one of them." if row["rater"] else "If they come from two raters, add a rater column."

@@ -23,7 +23,8 @@ def anchor(recording: str, tables: dict[str, pd.DataFrame], reading: Reading) ->
     if not dated and not _is_time_of_day(tables, reading):
         for kind in tables.keys() - {"utterances"}:
             rows = tables[kind]
-            if (found := rows[(rows["start_ms"] > _DATED_MS) | (rows["end_ms"] > _DATED_MS)]).size:
+            if (has_date := np.fmax(rows["start_ms"].to_numpy(), rows["end_ms"].to_numpy()) > _DATED_MS).any():
+                found = rows[has_date]
                 reading.fault_rows(found[:1], "this has a date, but the transcript's times count from its start.")
                 tables[kind] = rows.drop(found.index)
         return

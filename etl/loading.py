@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from teamdb import collector
 from teamdb.errors import TeamdbError
 from teamdb.etl.preview import report
 from teamdb.etl.study import prepare
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 _LARGE = 200_000
 
 
+@collector.paused()
 def load(
     db: Database,
     path: str | Path,

@@ -26,10 +26,11 @@ def presence(
         stays = Spans.of(tables["members"].fillna({"start_ms": 0, "end_ms": grid.count * grid.window_ms}), roster)
         listed = np.unique(stays.slot)
         present[:, listed] = grid.touched(stays.slot, stays.start_ms, stays.end_ms, len(roster))[:, listed]
-        reading.fault_rows(
-            utterances[~_within(speech, present, grid)].assign(start=lambda rows: rows["start_ms"] / 1000),
-            "{member} speaks at {start:g} s, when the members sheet has them out of the room. Check joined and left.",
-        )
+        if (away := ~_within(speech, present, grid)).any():
+            reading.fault_rows(
+                utterances[away].assign(start=lambda rows: rows["start_ms"] / 1000),
+                "{member} speaks at {start:g} s, when the members sheet has them out of the room. Check joined and left.",
+            )
         # An utterance that runs on past a stay shows that the member was still there.
         present |= speaking
 

@@ -50,7 +50,7 @@ def _lines(moment: Moment, span: tuple[float, float], cast: Cast, quotes: bool) 
     before = sum(u["start_s"] < moment.start_s for u in heard)
     return [
         u
-        | {"who": cast.called(u["member"]), "text": u["text"] if quotes else None}
+        | {"who": cast.short(u["member"]), "text": u["text"] if quotes else None}
         | {"within": u["start_s"] <= moment.end_s and u["end_s"] >= moment.start_s}
         for u in heard[max(before - 2, 0) :][:_MOST_LINES]
     ]

@@ -10,20 +10,24 @@ from teamdb.store.database import Database, Row
 
 @dataclass(frozen=True)
 class Cast:
-    """Each member has a `label` for charts and tables, and is `called` something shorter in sentences."""
+    """Each member has a `label` for charts and tables, and a `short` one for transcripts."""
 
     members: list[Row]
     utterances: list[Row]
     timed: bool
 
+    def short(self, name: str) -> str:
+        return next((member["short"] for member in self.members if member["name"] == name), spaced(name))
+
     def called(self, name: str) -> str:
-        """A member by their name, or else a role as words."""
-        return next((member["called"] for member in self.members if member["name"] == name), spaced(name))
+        """A member, or a role, as in a sentence."""
+        is_role = any(self.short(name) == spaced(member["role"]) for member in self.members if member["role"])
+        return "the " * is_role + self.short(name)
 
     def renamed(self, text: str) -> str:
         """The text with each member's name replaced by what they are called."""
         names = sorted((member["name"] for member in self.members), key=len, reverse=True)
-        return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", lambda found: self.called(found[0]), text)
+        return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", lambda found: self.short(found[0]), text)
 
 
 def read_cast(db: Database, study: str, recording: str, *, anonymous: bool) -> Cast:
@@ -46,5 +50,5 @@ def read_members(db: Database, study: str, recording: str, *, anonymous: bool) -
         seen[role] += 1
         stand_in = spaced(role) if role and holders[role] == 1 else f"{spaced(role or 'member')} {seen[role]}"
         member["label"] = stand_in if anonymous else member_label(name, role)
-        member["called"] = member["label"] if anonymous or name == role else name
+        member["short"] = member["label"] if anonymous or name == role else name
     return members

@@ -103,7 +103,8 @@ def timeline(
 @chart
 def ratings(target: Target, predictions: Sequence[Row], duration_s: float, *, frame: str) -> Figure:
     """The prediction for each segment, with its interval or each class's probability, and the rating where known."""
-    figure, axes = _over_time(max(1.7, 0.35 * len(target.classes)), duration_s, frame)
+    predicts = any("low" in row for row in predictions)
+    figure, axes = _over_time(max(1.7 if predicts else 0.8, 0.35 * len(target.classes)), duration_s, frame)
     for row in (row for row in predictions if "low" in row):
         span, fade = [(row["start_s"], row["end_s"])], 0.45 if row["partial"] else 1
         if target.classes:
@@ -114,7 +115,6 @@ def ratings(target: Target, predictions: Sequence[Row], duration_s: float, *, fr
             _bars(axes, span, middle, half, color=BLUE, alpha=0.16 * fade)
             axes.plot(span[0], [row["expected"]] * 2, color=BLUE, lw=2.5, alpha=fade, solid_capstyle="butt")
             axes.update_datalim([(0, row["low"]), (0, row["high"])])
-    predicts = any("low" in row for row in predictions)
     if target.classes:
         axes.fill([], [], color=BLUE, alpha=0.75, label="predicted (thicker is likelier)" * predicts)
         _lane_labels(axes, list(map(spaced, target.classes)), frame)
@@ -122,12 +122,14 @@ def ratings(target: Target, predictions: Sequence[Row], duration_s: float, *, fr
     else:
         axes.plot([], [], color=BLUE, lw=2.5, label="predicted" * predicts)
         axes.fill([], [], color=BLUE, alpha=0.16, lw=0, label="80% interval" * predicts)
-        axes.yaxis.set_major_locator(MaxNLocator(8, integer=bool(target.scale)))
+        axes.yaxis.set_major_locator(MaxNLocator(8 if predicts else 3, integer=bool(target.scale)))
         if target.scale:
             axes.set_ylim(target.scale[0] - 0.3, target.scale[1] + 0.3)
     if rated := [row for row in predictions if "rated" in row and row["rated"] in (target.classes or [row["rated"]])]:
         heights = [target.classes.index(row["rated"]) if target.classes else row["rated"] for row in rated]
         middles = [(row["start_s"] + row["end_s"]) / 2 for row in rated]
+        if not predicts:
+            axes.hlines(heights, *([row[side] for row in rated] for side in ("start_s", "end_s")), color=INK, lw=1)
         axes.plot(middles, heights, "D", color=INK, mec="white", ms=7, label="rated")
     axes.grid(axis="y")
     _legend(figure, frame)

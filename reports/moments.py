@@ -65,7 +65,11 @@ def suggested(findings: Sequence[Finding], cast: Cast, window_s: float) -> list[
     ranked = []
     for finding in findings:
         rows = sorted(finding.suggestions, key=lambda row: (row["rank"], -_gain(row)))
-        best = {(row["member"], row["habit"]): row for row in reversed(rows) if _gain(row) >= _gain(rows[0]) / 2}
+        best = {
+            (row["member"], row["habit"]): row
+            for row in reversed(rows)
+            if row["rank"] == 1 and _gain(row) >= _gain(rows[0]) / 2
+        }
         rows.sort(key=lambda row: row is not best.get((row["member"], row["habit"])))
         ranked.append([_of_suggestion(row, finding, cast, window_s) for row in rows])
     return [moment for turn in zip_longest(*ranked) for moment in turn if moment]

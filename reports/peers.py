@@ -35,8 +35,8 @@ class Peers:
     def networks(self, recording: Recording, cast: Cast) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
         """Who takes the floor after whom, as a title, a table of probabilities, and the nodes in order."""
         earlier, others = self._groups(recording)
-        by_role = {member["role"]: member["called"] for member in cast.members}
-        by_name = {member["name"]: member["called"] for member in cast.members}
+        by_role = {member["role"]: member["short"] for member in cast.members}
+        by_name = {member["name"]: member["short"] for member in cast.members}
         distinct = None not in by_role and len(by_role) == len(by_name)
         sides = [("This recording", [recording.name], "_member", by_name)]
         sides.append(("This team, earlier", earlier, *(("", by_role) if distinct else ("_member", by_name))))

@@ -8,9 +8,16 @@ from teamdb.errors import InputError, TeamdbError
 if TYPE_CHECKING:
     from teamdb.store.catalog import remove, studies
     from teamdb.store.database import Database, connect
+    from teamdb.workers import cluster
 
-__all__ = ["Database", "InputError", "TeamdbError", "connect", "remove", "studies"]
+__all__ = ["Database", "InputError", "TeamdbError", "cluster", "connect", "remove", "studies"]
 __getattr__ = lazy.exports(
     __name__,
-    {"Database": "store.database", "connect": "store.database", "remove": "store.catalog", "studies": "store.catalog"},
+    {
+        "cluster": "workers",
+        "Database": "store.database",
+        "connect": "store.database",
+        "remove": "store.catalog",
+        "studies": "store.catalog",
+    },
 )

@@ -21,7 +21,7 @@ _ray: ContextVar[ModuleType | None] = ContextVar("ray", default=None)
 def cluster(address: str | None) -> Iterator[None]:
     """Within this block, training and audio extraction run on the Ray cluster at `address`. None leaves them local.
 
-    Every node needs the same teamdb, and for audio the files under the same paths.
+    Every node needs the same version of teamdb. Data is sent to it, so it needs no files and no database.
     """
     if address is None:
         yield

@@ -1,17 +1,14 @@
-// Recordings as time-expanded graphs: for each member, their states' features and the edges that leave those states.
-// Parameters: study, recordings, features (property names). An edge is [its window, its target's window and member].
+// Recordings as time-expanded graphs, column by column: their states, those states' features, and the edges that leave them.
+// Parameters: study, recordings, features (property names). Reading an id is several times cheaper than a property.
 UNWIND $recordings AS recording
-MATCH (:Recording {teamdb_key: [$study, recording]})<-[:TOOK_PART_IN]-(m:Member)
-CALL (m) {
-  MATCH (m)-[:HAS_STATE]->(s)
-  RETURN collect(s.t) AS t, collect([name IN $features | s[name]]) AS values
+MATCH (r:Recording {teamdb_key: [$study, recording]})
+CALL (r) {
+  MATCH (r)<-[:TOOK_PART_IN]-(m:Member)-[:HAS_STATE]->(s)
+  RETURN collect(id(s)) AS ids, collect(m.name) AS members, collect(properties(s)) AS states
 }
-CALL (m) {
-  MATCH (m)-[:HAS_STATE]->(s)-[:BROADCAST]->(listener)
-  RETURN collect([s.t, listener.t, listener.member]) AS broadcast
+CALL (r) {
+  MATCH (r)<-[:TOOK_PART_IN]-(:Member)-[:HAS_STATE]->(s)-[edge:BROADCAST|IDENTITY]->(target)
+  RETURN collect(id(s)) AS sources, collect(id(target)) AS targets, collect(edge:IDENTITY) AS identity
 }
-CALL (m) {
-  MATCH (m)-[:HAS_STATE]->(s)-[:IDENTITY]->(later)
-  RETURN collect([s.t, later.t, later.member]) AS identity
-}
-RETURN recording, m.name AS member, t, values, broadcast, identity
+RETURN recording, ids, members, [s IN states | s.t] AS t, [name IN $features | [s IN states | s[name]]] AS values,
+       sources, targets, identity

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from teamdb import workers
 from teamdb.etl.audio.decoding import Clip, describe, samples
 from teamdb.extras import require
 from teamdb.progress import Progress
@@ -27,15 +28,11 @@ def feature_names(feature_set: str) -> list[str]:
 
 def measure(path: Path, feature_set: str, clips: Sequence[Clip]) -> list[np.ndarray]:
     """Each clip's features, at the file's own sample rate. They are NaN for a clip that is too short or all silence."""
-    from joblib import Parallel, delayed
-
     rate, order = describe(path)[1], sorted(range(len(clips)), key=clips.__getitem__)
     progress = Progress(f"Measuring {path.name}", len(clips))
     signals = samples(path, rate, (clips[at] for at in order))
-    # openSMILE works outside the interpreter's lock, and joblib takes only a few clips ahead.
-    results = Parallel(n_jobs=-1, prefer="threads", return_as="generator", batch_size=1)(
-        delayed(_functionals)(feature_set, signal, rate) for signal in signals
-    )
+    # openSMILE works outside the interpreter's lock.
+    results = workers.spread(_functionals, ((feature_set, signal, rate) for signal in signals), "threads")
     measured = {}
     for at, result in zip(order, results, strict=True):
         measured[at] = result

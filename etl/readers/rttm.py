@@ -32,7 +32,9 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
 def _utterance(fields: list[str], line: int) -> Utterance:
     if fields[0].upper() != "SPEAKER":
         raise ValueError(f"an RTTM line begins with SPEAKER, not {fields[0][:30]}.")
-    shifted = len(fields) >= 8 and (cells.is_number(fields[5], ".") or (len(fields) > 8 and _is_name(fields[8])))
+    shifted = len(fields) >= 8 and (
+        (fields[5] != "<NA>" and cells.is_number(fields[5], ".")) or (len(fields) > 8 and _is_name(fields[8]))
+    )
     if shifted or not 8 <= len(fields) <= 10:
         raise ValueError(
             f"the line's {len(fields)} fields are not SPEAKER file channel start duration <NA> <NA> name <NA> <NA>.\n"

@@ -44,6 +44,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def number(cell: str, mark: str | None) -> float:
     """`mark` is the decimal mark of the cell's table, where that is known."""
+    if mark == "." and cell.isascii() and cell.replace(".", "", 1).isdigit() and len(cell) < 20:
+        return float(cell)
     text = unicodedata.normalize("NFKC", cell).translate(_SIGNS)
     if _GROUPED[" '"].match(text):
         text = text.replace(" ", "").replace("'", "")

@@ -8,8 +8,9 @@ from teamdb.explain.edits import Edit, States
 
 
 def speakers_before(own: States, edit: Edit) -> set[str]:
-    """The roles, or else the names, of the others who speak in the edit's window or the one before."""
-    spoke = own.speaking[max(edit.t - 1, 0) : edit.t + 1].any(0)
+    """The roles, or else the names, of the others who speak in the edit's window, or unanswered in the one before."""
+    unanswered = edit.t > 0 and not own.speaking[edit.t - 1, edit.slot]
+    spoke = own.speaking[edit.t - unanswered : edit.t + 1].any(0)
     return {member.role or member.name for slot, member in enumerate(own.members) if spoke[slot] and slot != edit.slot}
 
 

@@ -7,7 +7,7 @@ gain that is reported is theirs.
 from collections import Counter
 from collections.abc import Iterator
 
-from teamdb.explain.edits import Edit
+from teamdb.explain.edits import Edit, States
 from teamdb.explain.matching import match_by_role
 from teamdb.explain.search import Search, Suggestion, evidence
 
@@ -41,7 +41,8 @@ def _shown(search: Search) -> Iterator[Edit]:
     tried: Counter[tuple[int, int, str | None]] = Counter()
     for t, examples in enumerate(search.examples):
         for better in examples:
-            for theirs, slot in match_by_role(better, own, t + 1).items():
+            partner = match_by_role(better, own, t + 1)
+            for theirs, slot in partner.items():
                 if not (better.present[t, theirs] and editable[t, slot]):
                     continue
                 shown, source, speaks = better.values[t, theirs], evidence(better, theirs), better.speaking[t, theirs]
@@ -51,6 +52,18 @@ def _shown(search: Search) -> Iterator[Edit]:
                         tried[t, slot, wanted] += 1
                         yield own.voice(t, slot, shown, source)
                 elif speaks != own.speaking[t, slot] and tried[t, slot, None] < (_VARIANTS if speaks else 1):
+                    if speaks and not _same_cue(better, own, partner, t, theirs):
+                        continue
                     tried[t, slot, None] += 1
                     if edit := own.speech(t, slot, shown, source) if speaks else own.silence(t, slot, source):
                         yield edit
+
+
+def _same_cue(better: States, own: States, partner: dict[int, int], t: int, speaker: int) -> bool:
+    """Whether this team had what the example's speaker may have been responding to: the speech of the same others in
+    that window, or if nobody else spoke there, in the one before."""
+    for at in range(t, max(t - 2, -1), -1):
+        cues = [slot for theirs, slot in partner.items() if theirs != speaker and better.speaking[at, theirs]]
+        if cues:
+            return bool(own.speaking[at, cues].all()) and (at == t or not own.speaking[at, partner[speaker]])
+    return True

@@ -122,7 +122,11 @@ def _levels(value: str | list[str] | None) -> list[str]:
 def _columns(feature: Feature, lines: Iterable[Timeline]) -> list[Column]:
     if feature.kind == "number":
         return [Column(feature)]
-    held = (value for line in lines if feature in line.recording.features for value in line.values[feature].flat)
+    # A role is the same in every window.
+    windows = slice(1 if feature.name == "role" else None)
+    held = (
+        value for line in lines if feature in line.recording.features for value in line.values[feature][windows].flat
+    )
     if feature.kind == "category":
         return [Column(feature, level) for level in sorted({level for value in held for level in _levels(value)})]
     return [Column(feature, index) for index in range(len(next(filter(None, held), b"")) // 4)]
@@ -146,6 +150,9 @@ def _dense(line: Timeline, columns: list[Column]) -> np.ndarray:
                 raise TeamdbError(f"In {line.recording.name}, a state's {feature.name} is not a number.") from None
             continue
         own[:] = 0 if feature.kind == "category" else np.nan
+        if feature.name == "role":
+            own[:] = [[level == role for level in parts] for role in held[0]]
+            continue
         for t, slot in zip(*np.nonzero(np.not_equal(held, None)), strict=True):  # type: ignore[call-overload]
             if feature.kind == "vector":
                 own[t, slot] = np.frombuffer(held[t, slot], "<f4")

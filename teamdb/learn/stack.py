@@ -107,7 +107,7 @@ def train_stack(
         rows, lengths, keeps = (drawn.to(device) for drawn in _draw_epoch(jobs, recipe, steps, orders, noises))
         network.train()
         for step in range(steps):
-            optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(
+            optimizer.param_groups[0]["lr"] = recipe.learning_rate * schedule(
                 epoch * steps + step, recipe.epochs * steps
             )
             sizes = (rows[step] >= 0).sum(1, keepdim=True)
@@ -147,7 +147,7 @@ def _of_run(stacked: Any, run: int) -> Any:
     return tree_map(lambda tensor: tensor[run], stacked)
 
 
-def _schedule(step: int, steps: int) -> float:
+def schedule(step: int, steps: int) -> float:
     """A linear warm-up over the first tenth of the steps, then a cosine decay."""
     return min(1, (step + 1) / (steps / 10)) * (1 + math.cos(math.pi * step / steps)) / 2
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # These are read from the Member node, and every other feature from the state.
 _OF_MEMBER = ("role", "leader")
+_RECORDINGS_AT_ONCE = 12
 
 
 @dataclass(frozen=True)
@@ -92,11 +94,18 @@ def recordings(db: Database, study: str, names: Sequence[str] | None = None, mem
 
 def timelines(db: Database, study: str, wanted: Sequence[Recording], features: Sequence[Feature]) -> list[Timeline]:
     of_state = [feature for feature in features if feature.name not in _OF_MEMBER]
-    rows = db.read(
-        "graph/states", study=study, recordings=[r.name for r in wanted], features=[f.name for f in of_state]
-    )
-    found = {name: list(own) for name, own in groupby(rows, key=lambda row: row["recording"])}
-    return [_timeline(recording, found.get(recording.name, []), features, of_state) for recording in wanted]
+
+    def read(some: Sequence[Recording]) -> list[Timeline]:
+        asked = {"recordings": [recording.name for recording in some], "features": [f.name for f in of_state]}
+        rows = {row["recording"]: row for row in db.read("graph/states", study=study, **asked)}
+        if gone := [recording.name for recording in some if recording.name not in rows]:
+            raise TeamdbError(f"{gone[0]} was removed while it was being read. Run the command again.")
+        return [_timeline(recording, rows[recording.name], features) for recording in some]
+
+    # The server reads one part while this process unpacks another.
+    step = max(1, min(_RECORDINGS_AT_ONCE, len(wanted) // 4))
+    with ThreadPoolExecutor(3) as pool:
+        return list(chain.from_iterable(pool.map(read, (wanted[at : at + step] for at in range(0, len(wanted), step)))))
 
 
 def unstored(graph: RecordingGraph, first: int, stored: Recording | None = None) -> Timeline:
@@ -104,46 +113,51 @@ def unstored(graph: RecordingGraph, first: int, stored: Recording | None = None)
     members = [{"role": None, "person": None, "thresholds": (), **member} for member in graph.members]
     own = {name: graph.properties[name] for name in ("duration_s", "windows", "window_s", "presence_given")}
     team = graph.properties.get("team") or (stored.team if stored else None)
-    recording = Recording(graph.name, team, digest="", features=graph.features, members=members, ratings=[], **own)
-    slots = {member["name"]: slot for slot, member in enumerate(members)}
-    t, slot = np.array([(state["t"], slots[state["member"]]) for state in graph.states], int).reshape(-1, 2).T
-    t, shape = np.maximum(t - first + 1, 0), (recording.windows - first + 1, len(slots))
-    # Row 0 takes whatever lies before `first`, and is dropped.
-    present, identity, broadcast = np.zeros(shape, bool), np.zeros(shape, bool), np.zeros((*shape, len(slots)), bool)
-    (speaker, listener), (_, later) = (
-        np.array(pairs, int).reshape(-1, 2).T for pairs in (graph.broadcast, graph.identity)
+    recording = Recording(
+        graph.name, team, digest="", features=graph.features, members=members, ratings=graph.ratings, **own
     )
+    states, edges = graph.states, np.array([*graph.broadcast, *graph.identity], int).reshape(-1, 2)
+    features = sorted({*graph.features, Feature("role", "leader")})
+    ids = np.array([at for at, state in enumerate(states) if state["t"] >= first], int)
+    inside = np.isin(edges, ids).all(1)
+    row = {
+        "ids": ids,
+        "members": [states[at]["member"] for at in ids],
+        "t": [states[at]["t"] - first for at in ids],
+        "values": [[states[at].get(f.name) for at in ids] for f in features if f.name not in _OF_MEMBER],
+        "sources": edges[inside, 0],
+        "targets": edges[inside, 1],
+        "identity": (np.arange(len(edges)) >= len(graph.broadcast))[inside],
+    }
+    return replace(_timeline(replace(recording, windows=recording.windows - first), row, features), recording=recording)
+
+
+def _timeline(recording: Recording, row: dict[str, Any], features: Sequence[Feature]) -> Timeline:
+    """From a row of `graph/states`. Members who are left out share one more slot, which is dropped at the end."""
+    slots, count = {member["name"]: slot for slot, member in enumerate(recording.members)}, len(recording.members)
+    ids, t, slot = (np.array(own, int) for own in (row["ids"], row["t"], [slots.get(m, count) for m in row["members"]]))
+    if (len(t) and t.max() >= recording.windows) or not set(row["members"]) <= slots.keys() | recording.left_out:
+        raise TeamdbError(f"{recording.name} was changed while it was being read. Run the command again.")
+    order, is_identity = np.argsort(ids), np.array(row["identity"], bool)
+    ends = np.array([row["sources"], row["targets"]], int)
+    source, target = order[np.searchsorted(ids, ends, sorter=order).clip(max=len(ids) - 1)]
+    fits = (ids[target] == ends[1]) & (t[target] == t[source] + is_identity)
+    fits &= ((slot[source] == slot[target]) == is_identity) | (slot[source] == count)
+    if not fits.all():
+        odd = source[fits.argmin()]
+        raise TeamdbError(
+            f"In {recording.name}, an edge from {row['members'][odd]} in window {t[odd]} does not fit a time-expanded "
+            "graph. BROADCAST joins two members in one window, and IDENTITY joins one member's consecutive windows."
+        )
+    shape = (recording.windows, count + 1)
+    present, identity, broadcast = np.zeros(shape, bool), np.zeros(shape, bool), np.zeros((*shape, count + 1), bool)
+    later, speaker, listener = target[is_identity], source[~is_identity], target[~is_identity]
     present[t, slot] = identity[t[later], slot[later]] = broadcast[t[speaker], slot[listener], slot[speaker]] = True
-    values = {feature: np.full(shape, None) for feature in {*graph.features, Feature("role", "leader")}}
+    values, columns = {feature: np.full(shape, None) for feature in features}, iter(row["values"])
     for feature, held in values.items():
-        holders = (members[at] for at in slot) if feature.name in _OF_MEMBER else graph.states
-        held[t, slot] = np.fromiter((holder.get(feature.name) for holder in holders), object, len(t))
-    return Timeline(recording, present[1:], broadcast[1:], identity[1:], {f: held[1:] for f, held in values.items()})
-
-
-def _timeline(
-    recording: Recording, rows: list[dict[str, Any]], features: Sequence[Feature], of_state: list[Feature]
-) -> Timeline:
-    slots = {member["name"]: slot for slot, member in enumerate(recording.members)}
-    shape = (recording.windows, len(slots))
-    present, identity = np.zeros(shape, bool), np.zeros(shape, bool)
-    broadcast = np.zeros((*shape, len(slots)), bool)
-    values = {feature: np.full(shape, None) for feature in features}
-    for row in (row for row in rows if row["member"] not in recording.left_out):
-        slot = slots[row["member"]]
-        row["broadcast"] = [edge for edge in row["broadcast"] if edge[2] not in recording.left_out]
-        present[row["t"], slot] = True
-        for feature, column in zip(of_state, zip(*row["values"], strict=True), strict=False):
-            values[feature][row["t"], slot] = np.fromiter(column, object, len(column))
-        for feature in set(features) - set(of_state):
-            values[feature][:, slot] = recording.members[slot][feature.name]
-        odd = [edge for edge in row["broadcast"] if edge[0] != edge[1] or slots.get(edge[2], slot) == slot]
-        odd += [edge for edge in row["identity"] if edge[0] + 1 != edge[1] or edge[2] != row["member"]]
-        if odd:
-            raise TeamdbError(
-                f"In {recording.name}, an edge from {row['member']} in window {odd[0][0]} does not fit a time-expanded "
-                "graph. BROADCAST joins two members in one window, and IDENTITY joins one member's consecutive windows."
-            )
-        broadcast[[edge[0] for edge in row["broadcast"]], [slots[edge[2]] for edge in row["broadcast"]], slot] = True
-        identity[[edge[1] for edge in row["identity"]], slot] = True
-    return Timeline(recording, present, broadcast, identity, values)
+        if feature.name in _OF_MEMBER:
+            held[:, :count] = [member[feature.name] for member in recording.members]
+        else:
+            held[t, slot] = np.fromiter(next(columns), object, len(t))
+    values = {feature: held[:, :count] for feature, held in values.items()}
+    return Timeline(recording, present[:, :count], broadcast[:, :count, :count], identity[:, :count], values)

@@ -1,0 +1,132 @@
+"""Training beside a stock PyG loop with the same network, batch size and epochs. It needs no database.
+
+    uv run python benchmarks/training.py [TENSORS] [--device cuda] [--whole]
+
+TENSORS is a file from `teamdb export --format tensors --target T`. Without one, the demo study is simulated. teamdb
+runs 10 seeds of every fold, on a CPU for 8 epochs unless --whole is given. PyG runs one of them, and is scaled up.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import stock
+import torch
+from harness import row, show, timed
+from torch_geometric.loader import DataLoader
+
+from teamdb.etl import simulate
+from teamdb.etl.study import prepare
+from teamdb.features import Feature
+from teamdb.learn import protocol, read_tensors, scores
+from teamdb.learn.devices import choose_device
+from teamdb.learn.materialize import cut, tensors
+from teamdb.learn.models import Recipe
+from teamdb.learn.objective import loss
+from teamdb.learn.protocol import Task
+from teamdb.learn.stack import Examples, schedule
+from teamdb.learn.tensors import Column, Graphs
+from teamdb.store.timelines import unstored
+
+SEEDS = 10
+
+
+def task_of(graphs: Graphs) -> Task:
+    scored = graphs.take([at for at, segment in enumerate(graphs.segments) if segment.scored])
+    return Task(graphs.target, scored, [graphs.teams.get(s.recording) or s.recording for s in scored.segments])
+
+
+def simulated_tasks() -> list[Task]:
+    with tempfile.TemporaryDirectory() as folder:
+        prepared = prepare(simulate(Path(folder)), {})
+    lines = [unstored(graph, 0) for graph in prepared.graphs]
+    targets = prepared.study.targets.values()
+    return [task_of(replace(tensors(lines, cut(lines, target, 24)), target=target)) for target in targets]
+
+
+def with_text(task: Task, width: int = 768) -> Task:
+    """With random vectors in place of a language model's, wherever someone speaks."""
+    graphs, feature = task.graphs, Feature("text", "text", "vector")
+    vectors = torch.randn(*graphs.present.shape, width).masked_fill(
+        ~(graphs.column("speaking") > 0)[..., None], torch.nan
+    )
+    columns = graphs.columns + tuple(Column(feature, at) for at in range(width))
+    return replace(task, graphs=replace(graphs, values=torch.cat([graphs.values, vectors], -1), columns=columns))
+
+
+def stock_run(
+    task: Task, fold: protocol.Fold, recipe: Recipe, device: torch.device, prebuilt: bool, seed: int = 0
+) -> tuple:
+    """One run's training, timed without its preparation, and the fold's held-out scores."""
+    job, encoder, objective = protocol.prepare(task, fold)
+
+    def listed(examples: Examples) -> list:
+        return [
+            stock.data(examples.graphs, at, recipe.model == "typed", y=examples.encoded[at, None])
+            for at in range(len(examples))
+        ]
+
+    torch.manual_seed(seed)
+    network = stock.Stock(recipe, job.shape(recipe)[2]).to(device)
+    loader = DataLoader(listed(job.training), recipe.batch_size, shuffle=True)
+    batches = [batch.to(device) for batch in loader] if prebuilt else loader
+    optimizer = torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
+    rates = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: schedule(step, recipe.epochs * len(loader)))
+
+    def train() -> float:
+        for batch in (batch.to(device) for _ in range(recipe.epochs) for batch in batches):
+            optimizer.zero_grad()
+            (mean := loss(network(batch), batch.y).mean()).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+            optimizer.step()
+            rates.step()
+        return mean.item()
+
+    measured, held = timed(train), encoder(task.graphs.take(task.rows(fold.held_out)))
+    (batch,) = DataLoader(listed(Examples(held, torch.zeros(len(held.x), 1))), len(held.x))
+    return measured, objective.decode(network.eval()(batch.to(device)).detach().cpu(), task.target)
+
+
+def rows(
+    name: str, tasks: list[Task], device: torch.device, model: str, epochs: int, folds: int | None = None
+) -> Iterator[dict]:
+    recipe, plan = Recipe(model, epochs=epochs), protocol.plan(tasks[0].teams, folds)[:-1]
+    runs = len(tasks) * len(plan) * SEEDS
+    ours = timed(lambda: protocol.cross_validate(tasks, recipe, range(SEEDS), device, folds, final=False))
+    stock_run(tasks[0], plan[0], replace(recipe, epochs=1), device, False)
+    for prebuilt, baseline in ((False, "PyG DataLoader"), (True, "PyG, batches built beforehand")):
+        theirs = min(stock_run(tasks[0], plan[0], recipe, device, prebuilt)[0] for _ in range(3))
+        yield row(f"Training {model}: {runs} runs, {epochs} epochs", name, ours, baseline, theirs, runs)
+
+
+def same_results(name: str, task: Task, device: torch.device, seeds: int = 3) -> None:
+    recipe, plan = Recipe("te-gin"), protocol.plan(task.teams, 5)[:-1]
+    ours = protocol.cross_validate([task], recipe, range(seeds), device, 5, final=False)[0].scores
+    theirs = torch.zeros_like(ours)
+    for seed, fold in ((seed, fold) for seed in range(seeds) for fold in plan):
+        theirs[seed, task.rows(fold.held_out)] = stock_run(task, fold, recipe, device, False, seed)[1]
+    figures = (scores.figure(task, own.numpy()) for own in (ours, theirs))
+    print(f"{name}, te-gin, teamdb and PyG: " + " and ".join(f"{f.mean():.3f} ± {f.std(ddof=1):.3f}" for f in figures))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("tensors", nargs="?")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--whole", action="store_true")
+    given = parser.parse_args()
+    device, tasks = (
+        choose_device(given.device),
+        [task_of(read_tensors(given.tensors))] if given.tensors else simulated_tasks(),
+    )
+    epochs, name = Recipe.epochs if given.whole or device.type != "cpu" else 8, given.tensors or "demo"
+    show([one for model in ("te-gin", "te-gat", "typed") for one in rows(name, tasks, device, model, epochs)])
+    same_results(name, tasks[0], device)
+
+
+if __name__ == "__main__":
+    main()
