@@ -1,10 +1,13 @@
 """teamdb db"""
 
 import os
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import teamdb
 from teamdb.cli.messages import say
 from teamdb.cli.options import Format, RowFormat
 from teamdb.cli.output import print_rows
@@ -13,8 +16,13 @@ app = typer.Typer(help="Manage teamdb's own Neo4j server.", no_args_is_help=True
 
 
 @app.callback()
-def _which_server() -> None:
+def _which_server(context: typer.Context) -> None:
     if os.environ.get("NEO4J_URI"):
+        if context.invoked_subcommand in ("backup", "restore"):
+            raise teamdb.TeamdbError(
+                "NEO4J_URI is set, so your data is on that server: use its own neo4j-admin. "
+                "For teamdb's own server, unset NEO4J_URI."
+            )
         say("NEO4J_URI is set, so other commands use that server. This command is about teamdb's own.")
 
 
@@ -63,3 +71,29 @@ def browser(
     say(f"Log in as {USERNAME}. The password is {password}")
     if launch:
         webbrowser.open(address)
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.", show_default=False)],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write everything that is stored, models included, to one file. The server stops meanwhile.
+
+    Example: teamdb db backup teamdb.dump
+    """
+    say(f"Wrote {teamdb.backup(file, overwrite=overwrite)}. Keep it as safe as the recordings.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from teamdb db backup.", show_default=False)],
+    overwrite: Annotated[bool, typer.Option("--overwrite", "--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Replace everything that is stored with a backup. It asks first, unless the database is empty."""
+    from teamdb.store.backups import holds_data
+
+    if not overwrite and file.is_file() and sys.stdin.isatty() and holds_data():
+        overwrite = typer.confirm("Replace every study and model with those in the backup?", abort=True, err=True)
+    teamdb.restore(file, overwrite=overwrite)
+    say("Restored.")

@@ -19,6 +19,7 @@ from teamdb.etl.sheets.positions import read_positions
 from teamdb.etl.sheets.ratings import read_ratings
 from teamdb.etl.sheets.spans import read_spans
 from teamdb.etl.source import Source
+from teamdb.etl.text import MAX_TRANSCRIPT_MB, check_size
 
 _SHEETS: dict[str, Callable[[Path, Reading], list[pd.DataFrame]]] = {
     "members": read_members,
@@ -80,6 +81,7 @@ def read_transcripts(paths: Sequence[Path], reading: Reading) -> list[pd.DataFra
     for path in paths:
         for file in (file for file in visible(path) if not _is_sound(file)) if path.is_dir() else [path]:
             with reading.attempt(file):
+                check_size(file, reading.name(file), MAX_TRANSCRIPT_MB)
                 faults = len(reading.problems)
                 table = readers.read_transcript(file, reading)
                 if table.empty and len(reading.problems) == faults:

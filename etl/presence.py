@@ -29,7 +29,8 @@ def presence(
         if (away := ~_within(speech, present, grid)).any():
             reading.fault_rows(
                 utterances[away].assign(start=lambda rows: rows["start_ms"] / 1000),
-                "{member} speaks at {start:g} s, when the members sheet has them out of the room. Check joined and left.",
+                "{member} speaks at {start:g} s, when the members sheet has them out of the room. "
+                "Check joined and left.",
             )
         # An utterance that runs on past a stay shows that the member was still there.
         present |= speaking

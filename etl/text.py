@@ -6,15 +6,16 @@ import charset_normalizer
 
 from teamdb.errors import InputError, Problem
 
-MAX_FILE_MB = 500
+MAX_FILE_MB = 200
+MAX_TRANSCRIPT_MB = 50
 
 # Single-byte encodings cannot be told apart on a few names, so any but Windows' usual one must be declared.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def check_size(path: Path, file: str) -> None:
-    if path.stat().st_size > MAX_FILE_MB * 1e6:
-        raise InputError([Problem(file, None, f"the file is larger than the limit of {MAX_FILE_MB} MB. Split it.")])
+def check_size(path: Path, file: str, limit_mb: int = MAX_FILE_MB) -> None:
+    if path.stat().st_size > limit_mb * 1e6:
+        raise InputError([Problem(file, None, f"the file is larger than the limit of {limit_mb} MB. Split it.")])
 
 
 def read_text(path: Path, file: str, encoding: str | None = None) -> str:

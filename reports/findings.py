@@ -33,7 +33,7 @@ def findings(
 
 
 def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> Finding:
-    if model.stale:
+    if model.is_stale(db):
         return Finding(model, "The recordings that it learned from have changed since it was trained.")
     if not model.skill:
         return Finding(model, "It showed no skill: on teams that it had not seen, it did no better than chance.")

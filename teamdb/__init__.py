@@ -6,14 +6,17 @@ from teamdb import lazy
 from teamdb.errors import InputError, TeamdbError
 
 if TYPE_CHECKING:
+    from teamdb.store.backups import backup, restore
     from teamdb.store.catalog import remove, studies
     from teamdb.store.database import Database, connect
     from teamdb.workers import cluster
 
-__all__ = ["Database", "InputError", "TeamdbError", "cluster", "connect", "remove", "studies"]
+__all__ = ["Database", "InputError", "TeamdbError", "backup", "cluster", "connect", "remove", "restore", "studies"]
 __getattr__ = lazy.exports(
     __name__,
     {
+        "backup": "store.backups",
+        "restore": "store.backups",
         "cluster": "workers",
         "Database": "store.database",
         "connect": "store.database",

@@ -12,6 +12,14 @@ def home() -> Path:
     return Path(os.environ.get("TEAMDB_HOME") or platformdirs.user_data_dir("teamdb")).expanduser().resolve()
 
 
+def private(folder: Path) -> Path:
+    """Make the folder if need be, and let only its owner in."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
 def cache() -> Path:
     """The folder of downloads, which all homes share."""
     return Path(os.environ.get("TEAMDB_CACHE") or platformdirs.user_cache_dir("teamdb")).expanduser().resolve()

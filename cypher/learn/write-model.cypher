@@ -13,6 +13,7 @@ CALL (model) {
   UNWIND keys($digests) AS name
   MATCH (r:Recording {teamdb_key: [$model[0], name]})
   CREATE (model)-[:TRAINED_ON]->(r)
-  RETURN count(CASE WHEN r.digest = $digests[name] THEN r END) AS unchanged
+  RETURN count(CASE WHEN r.digest = $digests[name] THEN r END) AS unchanged, count(r) AS recordings
 }
 SET model.stale = unchanged < size(keys($digests))
+RETURN recordings

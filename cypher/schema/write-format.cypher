@@ -1,3 +1,4 @@
-// Marks the database as set up. Parameters: format.
+// Marks the database as set up in a format, unless it has a later one. Parameters: format.
 MERGE (store:TeamdbStore {teamdb_key: 'store'})
-ON CREATE SET store.format = $format
+WITH store WHERE coalesce(store.format, 0) < $format
+SET store.format = $format

@@ -1,10 +1,10 @@
 """The AMI meeting corpus: RTTMs from pyannote's AMI-diarization-setup, and meetings.xml from the manual annotations."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 from teamdb.errors import TeamdbError
 from teamdb.etl.folder import read_transcripts
+from teamdb.etl.markup import read_xml
 from teamdb.etl.reading import Reading
 from teamdb.etl.settings import TargetSettings
 from teamdb.etl.source import Source, table
@@ -21,10 +21,7 @@ def read(path: Path, reading: Reading) -> Source:
     source = Source()
     # The diarization set-up has each meeting twice, with and without vocal sounds.
     source.add("utterances", read_transcripts([f for f in rttms if "only_words" in f.parts] or rttms, reading))
-    try:
-        meetings = ElementTree.parse(index).iter("meeting")
-    except ElementTree.ParseError as error:
-        raise reading.unreadable(index, "this is not whole XML.", error.position[0]) from None
+    meetings = read_xml(index, reading, "list of meetings").iter("meeting")
     present, members, ratings = {file.stem for file in rttms}, [], []
     for meeting in (meeting for meeting in meetings if meeting.get("observation") in present):
         name = meeting.attrib["observation"]

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from teamdb import folders
 from teamdb.files import replacing
 
 Item = TypeVar("Item")
@@ -29,7 +30,7 @@ def cached(
         known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
     if wanted := {key: item for key, item in zip(keys, items, strict=True) if key not in known}:
         known |= zip(wanted, compute(list(wanted.values())), strict=True)
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folders.private(folder.parent)
         with replacing(path) as draft:
             np.savez(draft, keys=keys, vectors=np.stack([known[key] for key in keys]))
     return [known[key] for key in keys]

@@ -9,24 +9,23 @@ from urllib.parse import unquote
 import pandas as pd
 import pympi
 
+from teamdb.etl.markup import read_xml
 from teamdb.etl.readers.tiers import speaker_tiers
 from teamdb.etl.readers.utterances import Utterance, utterance_table
 from teamdb.etl.reading import Reading
 from teamdb.etl.sheets.headers import ALIASES, snake_case
-from teamdb.etl.text import check_size
 
 
 def read(path: Path, reading: Reading) -> pd.DataFrame:
     file = reading.name(path)
-    check_size(path, file)
+    read_xml(path, reading, "ELAN file")
     try:
         document = pympi.Eaf(str(path), suppress_version_warning=True)
         origins = {_media_name(media): int(media.get("TIME_ORIGIN") or 0) for media in document.media_descriptors}
     except OSError:
         raise
-    except Exception as error:  # The library raises plain Exception for a file that it cannot parse.
-        line = getattr(error.__context__, "position", (None,))[0]
-        raise reading.unreadable(path, "this is not a whole ELAN file. Check that ELAN opens it.", line) from None
+    except Exception:  # The library raises plain Exception for a file that it cannot parse.
+        raise reading.unreadable(path, "this is not a whole ELAN file. Check that ELAN opens it.") from None
     reading.media_origins_ms[file] = origins
     attributes = {name: tier[2] for name, tier in document.tiers.items()}
     filled = [name for name, tier in document.tiers.items() if tier[0] and not attributes[name].get("PARENT_REF")]

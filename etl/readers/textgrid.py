@@ -26,7 +26,7 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
                 for number, (start, end, label) in enumerate(tier["entries"], 1)
                 if label.strip()
             )
-    except (errors.PraatioException, ValueError, IndexError, KeyError, TypeError):
+    except (errors.PraatioException, ValueError, IndexError, KeyError, TypeError, AttributeError):
         raise reading.unreadable(path, "this is not a whole TextGrid. Save it from Praat as a text file.") from None
     chosen = speaker_tiers(path, reading, {name: "" for name, own in intervals.items() if own})
     return utterance_table(file, (utterance for name in chosen for utterance in intervals[name]))

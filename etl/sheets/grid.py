@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)
 
 # How far down a header may stand below titles and notes.
 HEADER_ROWS = 40
+MAX_CELLS = 10_000_000
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
 
 Row = tuple[int, list[str]]
 
@@ -84,6 +87,7 @@ def _worksheets(path: Path, reading: Reading) -> Iterator[Grid]:
             with zipfile.ZipFile(path) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_FILE_MB * 1e6:
                     raise reading.unreadable(path, f"the workbook unpacks to more than the limit of {MAX_FILE_MB} MB.")
+                _check_extent(archive, path, reading)
         with CalamineWorkbook.from_path(path) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.visible == SheetVisibleEnum.Visible:
@@ -92,6 +96,18 @@ def _worksheets(path: Path, reading: Reading) -> Iterator[Grid]:
                     yield Grid([row for row in rows if any(row[1])], title=sheet.name)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise reading.unreadable(path, f"this is not a readable workbook ({error}).") from None
+
+
+def _check_extent(archive: zipfile.ZipFile, path: Path, reading: Reading) -> None:
+    """The reader makes room for every cell up to the farthest filled one, so one stray cell could take all memory."""
+    for part in (name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)):
+        rows = columns = 0
+        for cell in _FILLED_CELL.finditer(archive.read(part)):
+            rows, columns = max(rows, int(cell[2])), max(columns, 26 ** (len(cell[1]) - 1) * (cell[1][0] - 64))
+            if rows * columns > MAX_CELLS:
+                name = (cell[1] + cell[2]).decode()
+                cause = f"the cell {name} makes a worksheet larger than the limit of {MAX_CELLS:,} cells."
+                raise reading.unreadable(path, f"{cause} If it is a stray, delete it.")
 
 
 def _values(workbook: CalamineWorkbook, name: str, *, can_merge: bool) -> list[list[Any]]:

@@ -122,7 +122,7 @@ def _run(setup: Setup, digests: dict[str, str]) -> Results:
         own = setup.cross_validate([task], recipe, final=False, label=label)[0].scores.numpy()
         results[task.target.name, recipe.model] = own
         if not recipe.module:
-            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folders.private(folder.parent)
             with replacing(file) as draft:
                 np.save(draft, own)
     return results

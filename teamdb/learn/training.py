@@ -20,6 +20,7 @@ from teamdb.learn.setups import Setup, set_up
 from teamdb.learn.weights import StoredFold
 from teamdb.permutations import ALPHA, moved_rows
 from teamdb.store.catalog import Study
+from teamdb.store.models import fingerprint
 from teamdb.store.timelines import Timeline
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ def train(
     tests = len(setup.tasks) * len(setup.recipes)
     if permutations and tests / (permutations + 1) > ALPHA:
         raise TeamdbError(f"No model could show skill with fewer than {round(tests / ALPHA) - 1} permutations.")
+    # Taken before training, so that a change in the meantime leaves the model stale.
+    prints = {task.target.name: fingerprint(db, setup.study, task.target, setup.used(task)) for task in setup.tasks}
     results = []
     for recipe in setup.recipes:
         for task, trained in zip(setup.tasks, setup.cross_validate(setup.tasks, recipe), strict=True):
@@ -65,7 +68,8 @@ def train(
     rows = setup.rows([(result.task, result.recipe, result.figures) for result in results])
     for result, row in zip(results, rows, strict=True):
         row |= earliness.skill_from(result.task, result.trained, skill=row["skill"])
-        _store(db, setup.study, setup.lines, result, {**row, "teams": setup.teams, "members": setup.members})
+        settings = {"teams": setup.teams, "members": setup.members, "fingerprint": prints[row["target"]]}
+        _store(db, setup.study, setup.lines, result, row | settings)
         if not row["skill"]:
             log.warning(
                 "%(model)s has no skill for %(target)s (p = %(p_value).2g): it does no better on new teams than "
@@ -113,7 +117,6 @@ def _store(db: Database, study: Study, lines: list[Timeline], result: _Result, f
         "name": result.recipe.model,
         "target_definition": json.dumps(asdict(task.target)),
         "segment_windows": windows,
-        "held_out": json.dumps([fold.held_out for fold in trained.folds]),
         "features": sorted({feature.group for feature in trained.ensembles[-1].encoder.features}),
         "needs": sorted({feature.name for feature in everywhere} - {"leader"}),
     }
@@ -121,8 +124,11 @@ def _store(db: Database, study: Study, lines: list[Timeline], result: _Result, f
     repository = prefixes.repository(key, len(folds) - 1, trained.ensembles[-1], task.graphs, study.window_s)
 
     def work(transaction: Transaction) -> None:
+        transaction.run("learn/claim-study", study=study.name)
         transaction.run("load/delete-model", model=key)
-        transaction.run("learn/write-model", model=key, properties=properties, folds=folds, digests=digests)
+        written = transaction.run("learn/write-model", model=key, properties=properties, folds=folds, digests=digests)
+        if not written or written[0]["recordings"] < len(digests):
+            raise TeamdbError("A recording was removed while the model trained, so it was not stored. Train again.")
         transaction.run("learn/write-predictions", model=key, recordings=[], rows=predictions)
         transaction.run("learn/write-prefixes", **repository)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from teamdb import folders
@@ -110,16 +111,18 @@ def remove(db: Database, study: str | None = None, recording: str | None = None)
     study = find_study(db, study, recording=recording).name
     names = [row["name"] for row in db.read("graph/recordings", study=study, recordings=recording and [recording])]
 
-    def drop(transaction: Transaction, name: str) -> None:
+    def drop(transaction: Transaction, name: str | None) -> None:
         for model in transaction.run("load/trained-models", study=study, recording=name):
             transaction.run("load/delete-model", model=model["key"])
         transaction.run("load/clear-recording", study=study, recording=name)
         transaction.run("load/delete-recording", study=study, recording=name)
+        if name == (names or [None])[-1]:
+            transaction.run("load/write-behaviors", study=study)
+            transaction.run("load/delete-empty-study", study=study)
 
-    for name in names:
-        db.write(lambda transaction, name=name: drop(transaction, name))  # type: ignore[misc]
-        shutil.rmtree(folders.derived(study, name), ignore_errors=True)
+    # Files go first. Once a recording is out of the database, running this again could no longer find them.
     shutil.rmtree(folders.comparisons(study), ignore_errors=True)
-    db.write(lambda transaction: transaction.run("load/write-behaviors", study=study))
-    db.write(lambda transaction: transaction.run("load/delete-empty-study", study=study))
+    for name in names or [None]:
+        shutil.rmtree(folders.derived(study, name), ignore_errors=True)
+        db.write(partial(drop, name=name))
     return names

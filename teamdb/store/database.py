@@ -134,7 +134,7 @@ class Database:
                 yield session
         except exceptions.AuthError:
             raise DatabaseError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None
-        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.ConnectionPoolError) as error:
             raise DatabaseError(
                 f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
             ) from error
@@ -169,4 +169,9 @@ def _explained(error: exceptions.Neo4jError) -> str:
         return "The query ran past its time limit. Narrow it, or raise --timeout (in Python, timeout_s)."
     if "OutOfMemory" in code:
         return "Neo4j ran out of memory for this transaction. For the local server, raise TEAMDB_HEAP and restart it."
+    if ".DatabaseError." in code or "DatabaseUnavailable" in code:
+        return (
+            f"Neo4j could not finish: {message}\nWhat it had finished before is safe. Check that its disk is not full, "
+            "restart it (teamdb db stop), and run the command again."
+        )
     return f"Neo4j: {message}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import logging
 from collections.abc import Sequence
@@ -32,11 +33,11 @@ class Model:
     node: dict[str, Any]
 
     @classmethod
-    def from_node(cls, study: Study, node: dict[str, Any]) -> Self:
+    def from_node(cls, study: Study, node: dict[str, Any], held_out: list[list[str]]) -> Self:
         then, now = Target.from_json(json.loads(node["target_definition"])), study.target(node["target"])
         stale = node["stale"] or (then.kind, then.scale, then.built_in) != (now.kind, now.scale, now.built_in)
         target = replace(then, better=now.better)
-        return cls(study, target, node["name"], stale, json.loads(node["held_out"]), node)
+        return cls(study, target, node["name"], stale, held_out, node)
 
     @property
     def key(self) -> list[str]:
@@ -62,6 +63,12 @@ class Model:
     def learned_from(self, db: Database) -> list[Recording]:
         return self.recordings(db, [row["recording"] for row in db.read("learn/examples", model=self.key)])
 
+    def is_stale(self, db: Database) -> bool:
+        """Whether what it learned from has changed, by a load or in Cypher."""
+        return self.stale or self.node.get("fingerprint") != fingerprint(
+            db, self.study, self.target, self.learned_from(db)
+        )
+
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
         team = team_of(recording, self.node["teams"])
@@ -72,9 +79,25 @@ class Model:
         return {"target": self.target.name, "model": self.name, "skill": self.skill, "simulated": self.study.simulated}
 
 
+def fingerprint(db: Database, study: Study, target: Target, learned: Sequence[Recording]) -> str:
+    """Stands for these recordings' members, ratings, states and edges, without reading them all out."""
+    numbers = sorted({f.name for recording in learned for f in recording.features if f.kind == "number"})
+    sums = db.read("graph/fingerprint", study=study.name, recordings=[r.name for r in learned], features=numbers)
+    described = [
+        (
+            r.name,
+            r.team,
+            sorted(repr(sorted(member.items())) for member in r.members),
+            sorted(map(repr, r.rated(target))),
+        )
+        for r in sorted(learned, key=lambda recording: recording.name)
+    ]
+    return hashlib.sha256(repr((sums, described)).encode()).hexdigest()
+
+
 def stored_models(db: Database, study: Study) -> list[Model]:
     """The study's models, the latest first."""
-    return [Model.from_node(study, row["model"]) for row in db.read("learn/models", study=study.name)]
+    return [Model.from_node(study, row["model"], row["held_out"]) for row in db.read("learn/models", study=study.name)]
 
 
 def find_model(db: Database, study: Study, target: str | None, name: str | None) -> Model:
@@ -91,7 +114,7 @@ def find_model(db: Database, study: Study, target: str | None, name: str | None)
     named = [model for model in models if name is None or model.name == name.lower()]
     if not named:
         raise TeamdbError(f"No model {name} has been trained for it. {nearest(name or '', (m.name for m in models))}")
-    if named[0].stale:
+    if named[0].is_stale(db):
         raise TeamdbError(
             f"The data that {named[0].name} learned {named[0].target.name} from has changed since. "
             f"Run: teamdb train --target {named[0].target.name}"

@@ -1,20 +1,29 @@
 """teamdb's own Neo4j Community server: one per home, on loopback, running until it is stopped."""
 
+from __future__ import annotations
+
 import json
 import logging
 import os
+import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
 from teamdb import folders
 from teamdb.errors import TeamdbError
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 log = logging.getLogger(__name__)
 
@@ -81,10 +90,16 @@ class LocalServer:
 
     def running(self) -> Running | None:
         """The live server, if there is one. A process id that another program has taken over does not count."""
-        with suppress(OSError, ValueError, psutil.Error):
+        with suppress(OSError, ValueError, TypeError, psutil.Error):
             server = Running(**json.loads(self._state.read_text(encoding="utf-8")))
             if self._home_argument in psutil.Process(server.pid).cmdline():
                 return server
+        # A server outlives its record if that is deleted, or if teamdb is killed as it starts one.
+        with suppress(OSError):
+            ports = re.findall(r"\.listen_address=.*:(\d+)", (self.folder / "conf" / "neo4j.conf").read_text("utf-8"))
+            for process in psutil.process_iter(["cmdline"]):
+                if self._home_argument in (process.info["cmdline"] or ()) and len(ports) == 2:
+                    return Running(process.pid, int(ports[0]), int(ports[1]))
         return None
 
     def status(self) -> dict[str, object]:
@@ -102,7 +117,7 @@ class LocalServer:
         """Start the server unless it is up, and wait until it answers."""
         if (server := self.running()) and server.ready:
             return server
-        with self._lock():
+        with self.exclusive("server"):
             server = self.running() or self._launch()
             return server if server.ready else self._await(server)
 
@@ -110,39 +125,92 @@ class LocalServer:
         """Shut the server down cleanly. False if it was not running."""
         if self.running() is None:
             return False
-        with self._lock():
+        with self.stopped():
+            return True
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Shut the server down, and let nobody start it within the block."""
+        with self.exclusive("server"):
             if server := self.running():
-                psutil.Process(server.pid).terminate()
+                with suppress(psutil.NoSuchProcess):
+                    psutil.Process(server.pid).terminate()
                 deadline = time.monotonic() + STOP_TIMEOUT_S
-                while self.running():
+                while _alive(server.pid):
                     if time.monotonic() > deadline:
                         raise TeamdbError(f"Neo4j (process {server.pid}) is still shutting down. See {self._output}.")
                     time.sleep(0.05)
             self._state.unlink(missing_ok=True)
-        return True
+            yield
 
-    def _lock(self) -> ExitStack:
+    def is_shut_down(self) -> bool:
+        return self._output.exists() and self._output.read_bytes().rstrip().endswith(b"Stopped.")
+
+    def exclusive(self, purpose: str) -> FileLock:
         from filelock import FileLock
 
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        held = ExitStack()
-        held.enter_context(FileLock(self.folder / "server.lock"))
-        return held
+        return FileLock(folders.private(self.folder) / f"{purpose}.lock")
+
+    def prepare(self, password: str | None = None) -> str:
+        """Set the folder up for a server, unless that has been done, and return its password."""
+        for name in ("conf", "import"):
+            (folders.private(self.folder) / name).mkdir(exist_ok=True)
+        (self.folder / "conf" / "neo4j.conf").touch()
+        if not self._password.exists():
+            if (self.folder / "data" / "databases").exists():
+                raise TeamdbError(
+                    f"{self._password} is missing, and the database beside it needs it. Restore that file."
+                )
+            draft = self._password.with_suffix(".new")
+            draft.touch(mode=0o600)
+            draft.write_text(password or secrets.token_hex(16), encoding="utf-8")
+            # "@file" makes the tool read the argument from the file, which keeps it out of the process list.
+            self.administer("dbms", "set-initial-password", f"@{draft.name}")
+            draft.replace(self._password)
+        return self.password
+
+    def administer(self, *arguments: str, stdin: Any = subprocess.DEVNULL, stdout: Any = subprocess.PIPE) -> None:
+        """Run a neo4j-admin command on this server's folder."""
+        from teamdb.store import jars, java
+
+        done = subprocess.run(
+            java.command(jars.fetch(), "org.neo4j.cli.AdminTool", *arguments),
+            cwd=self.folder,
+            env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+        )
+        if done.returncode:
+            said = ((done.stdout or b"") + done.stderr).decode(errors="replace")
+            raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{_last_causes(said)}")
+
+    def take_data(self, other: LocalServer) -> None:
+        """Replace this server's data with that of a stopped one that has the same password, wholly or not at all."""
+        with self.stopped():
+            self._settle_data()
+            (other.folder / "data").rename(self.folder / "data.new")
+            self._settle_data()
+
+    def _settle_data(self) -> None:
+        """Finish a replacement of the data, from whichever step it has reached."""
+        data, new, old = (self.folder / name for name in ("data", "data.new", "data.old"))
+        if new.exists():
+            if data.exists():
+                data.rename(old)
+            new.rename(data)
+        shutil.rmtree(old, ignore_errors=True)
 
     def _launch(self) -> Running:
         from teamdb.store import jars, java
 
-        library = jars.fetch()
+        self._settle_data()
+        library, settings = jars.fetch(), self.folder / "conf" / "neo4j.conf"
         log.info("Starting Neo4j in %s", self.folder)
-        for name in ("conf", "import"):
-            (self.folder / name).mkdir(exist_ok=True)
+        self.prepare()
         bolt_port, http_port = _free_ports(2)
-        configuration = _CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port)
-        (self.folder / "conf" / "neo4j.conf").write_text(configuration, encoding="utf-8")
-        if not self._password.exists():
-            self._set_password(java.command(library, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password"))
-        arguments = (self._home_argument, f"--config-dir={self.folder / 'conf'}", "--console-mode")
+        settings.write_text(_CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port), encoding="utf-8")
+        arguments = (self._home_argument, f"--config-dir={settings.parent}", "--console-mode")
         with self._output.open("wb") as output:
             process = psutil.Popen(
                 java.command(library, "org.neo4j.server.CommunityEntryPoint", *arguments),
@@ -154,30 +222,16 @@ class LocalServer:
             )
         return self._record(Running(process.pid, bolt_port, http_port))
 
-    def _set_password(self, command: list[str]) -> None:
-        if (self.folder / "data" / "databases").exists():
-            raise TeamdbError(f"{self._password} is missing, and the database beside it needs it. Restore that file.")
-        draft = self._password.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_text(secrets.token_hex(16), encoding="utf-8")
-        # "@file" makes the tool read the argument from the file, which keeps it out of the process list.
-        done = subprocess.run(
-            [*command, f"@{draft.name}"],
-            cwd=self.folder,
-            env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode:
-            raise TeamdbError(f"Neo4j could not be set up in {self.folder}:\n{done.stdout}{done.stderr}".strip())
-        draft.replace(self._password)
-
     def _await(self, server: Running) -> Running:
         deadline = time.monotonic() + START_TIMEOUT_S
         while "Started." not in (output := self._output.read_text(encoding="utf-8", errors="replace")):
             if not _alive(server.pid):
-                causes = [line for line in output.splitlines() if not line.startswith("\t")]
-                raise TeamdbError("\n".join([f"Neo4j did not start. The end of {self._output}:", *causes[-4:]]))
+                taken = "already in use" in output
+                raise TeamdbError(
+                    "Another program took the port that Neo4j was about to use. Run the command again."
+                    if taken
+                    else f"Neo4j did not start. The end of {self._output}:\n{_last_causes(output)}"
+                )
             if time.monotonic() > deadline:
                 raise TeamdbError(f"Neo4j has not started after {START_TIMEOUT_S} s. See {self._output}.")
             time.sleep(0.1)
@@ -188,6 +242,10 @@ class LocalServer:
         draft.write_text(json.dumps(asdict(server)), encoding="utf-8")
         draft.replace(self._state)
         return server
+
+
+def _last_causes(output: str) -> str:
+    return "\n".join([line for line in output.splitlines() if line.strip() and not line.startswith("\t")][-4:])
 
 
 def _alive(pid: int) -> bool:

@@ -1,12 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from studies import TALK, built, write
 
 import teamdb
 from teamdb.etl import load, simulate
-from teamdb.store import recordings
+from teamdb.etl.study import prepare
+from teamdb.store import recordings, timelines
 from teamdb.store.catalog import find_study
 
 COUNTS = """
@@ -143,3 +147,26 @@ def test_removing_one_recording_keeps_the_rest(db, folder):
     assert counts(db, folder.name)[:3] == [2, 3, 6]
     with pytest.raises(teamdb.TeamdbError, match="no recording named a"):
         teamdb.remove(db, folder.name, "a")
+
+
+names = st.text(st.sampled_from("ab'\"`\\$<>{}/.=é \x1b"), min_size=1, max_size=6).map(lambda name: f"x{name}y")
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(names, st.integers(0, 90_000), st.integers(0, 40_000), names), min_size=1, max_size=12), names
+)
+def test_a_recording_comes_back_from_neo4j_as_it_was_built(db, tmp_path_factory, said, study):
+    table = pd.DataFrame(said, columns=["speaker", "start_ms", "duration_ms", "text"])
+    folder = write(tmp_path_factory.mktemp("trip"), {"a.csv": table.to_csv(index=False).encode()})
+    (graph,) = prepare(folder, {}).graphs
+    load(db, folder, study=study)
+    found, sent = timelines.recordings(db, study), timelines.unstored(graph, 0)
+    (line,) = timelines.timelines(db, study, found, list(sent.values))
+    texts = [row["text"] for row in db.read("graph/utterances", study=study, recording="a")]
+    teamdb.remove(db, study)
+    assert sorted(texts) == sorted(table["text"])
+    assert [member["name"] for member in line.recording.members] == [member["name"] for member in graph.members]
+    for name in ("present", "broadcast", "identity"):
+        assert getattr(line, name).tolist() == getattr(sent, name).tolist()
+    assert {f: own.tolist() for f, own in line.values.items()} == {f: own.tolist() for f, own in sent.values.items()}

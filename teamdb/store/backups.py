@@ -1,0 +1,83 @@
+"""Backing up teamdb's own server, and restoring it."""
+
+import logging
+import shutil
+import tempfile
+from pathlib import Path
+
+from teamdb.errors import TeamdbError
+from teamdb.files import replacing
+from teamdb.store.database import Database
+from teamdb.store.server import USERNAME, LocalServer
+
+log = logging.getLogger(__name__)
+
+
+def backup(out: str | Path, *, overwrite: bool = False) -> Path:
+    """Write the whole database, with its models and analysts' additions, to one file. The server stops meanwhile."""
+    out, server = Path(out), LocalServer()
+    if out.exists() and not overwrite:
+        raise TeamdbError(f"{out} exists, and was left alone. Choose another name, or add --overwrite.")
+    if not (server.folder / "data" / "databases").exists():
+        raise TeamdbError(f"There is no database under {server.home} to back up.")
+    was_running = server.running() is not None
+    if not server.is_shut_down():
+        # A store that was not shut down cleanly must recover before it can be dumped.
+        server.start()
+    try:
+        with server.stopped(), replacing(out) as draft:
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                server.administer("database", "dump", "neo4j", "--to-stdout", stdout=file)
+    finally:
+        if was_running:
+            server.start()
+    return out
+
+
+def restore(path: str | Path, *, overwrite: bool = False) -> None:
+    """Replace the database with a backup. Unless it is empty, that needs `overwrite`.
+
+    The backup is first opened by a second server, so one that is damaged or too new changes nothing.
+    """
+    path, server = Path(path), LocalServer()
+    if not path.is_file():
+        raise TeamdbError(f"There is no file {path}.")
+    if not overwrite and holds_data():
+        raise TeamdbError("The database is not empty, and was left alone. To replace all of it, add --overwrite.")
+    with server.exclusive("restore"):
+        for left in server.folder.glob("restoring-*"):
+            LocalServer(left).stop()
+            shutil.rmtree(left)
+        trial = LocalServer(Path(tempfile.mkdtemp(prefix="restoring-", dir=server.folder)))
+        try:
+            trial.prepare(server.prepare())
+            with path.open("rb") as file:
+                try:
+                    trial.administer("database", "load", "neo4j", "--from-stdin", stdin=file)
+                except TeamdbError as error:
+                    raise TeamdbError(f"{path} is not a whole backup, so nothing was changed.\n{error}") from None
+            with Database(trial.start().uri, USERNAME, trial.password, "neo4j") as db:
+                log.info("The backup opens, with %s nodes.", f"{_nodes(db):,}")
+            trial.stop()
+            server.take_data(trial)
+        finally:
+            trial.stop()
+            shutil.rmtree(trial.home)
+    server.start()
+
+
+def holds_data() -> bool:
+    server = LocalServer()
+    if not (server.folder / "data" / "databases").exists():
+        return False
+    try:
+        with Database(server.start().uri, USERNAME, server.password, "neo4j") as db:
+            return _nodes(db) > 0
+    except TeamdbError:
+        # A database that does not open may still hold the only copy of something.
+        return True
+
+
+def _nodes(db: Database) -> int:
+    return db.read("schema/count-nodes")[0]["nodes"]

@@ -1,0 +1,110 @@
+"""SIGKILL at seeded points. TEAMDB_KILLS=50 runs the whole set, and a few run by default."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+
+import pytest
+from studies import stored_graph
+
+import teamdb
+from teamdb.etl import load, simulate
+from teamdb.learn import train
+
+KILLS = int(os.environ.get("TEAMDB_KILLS", 5))
+JOBS = ("reload", "train", "remove", "load")
+TRAIN = {"target": "communication", "seeds": 1, "folds": 3}
+
+# Runs a command, and stops it at the start of a given writing statement, or halfway through it.
+_INTERRUPTED = """
+import itertools, os, sys, threading
+from teamdb.cli.main import run
+from teamdb.store.database import Transaction
+
+victim, number, at, delay_s = *map(int, sys.argv[1:4]), float(sys.argv[4])
+statements, real = itertools.count(), Transaction.run
+
+def counted(self, statement, /, **parameters):
+    if statement.startswith(("load/", "learn/write")) and statement != "load/additions" and next(statements) == at:
+        print("interrupting", statement, file=sys.stderr, flush=True)
+        threading.Timer(delay_s, os.kill, (victim or os.getpid(), number)).start()
+    return real(self, statement, **parameters)
+
+Transaction.run = counted
+run(sys.argv[5:])
+"""
+
+
+@pytest.fixture(scope="module")
+def versions(server, tmp_path_factory):
+    """Two versions of one study, and what each of their recordings is when whole."""
+    folders = [simulate(tmp_path_factory.mktemp("study"), teams=4, seed=seed, name="harmed") for seed in (1, 2)]
+    with teamdb.connect() as db:
+        return [(folder, load(db, folder).size and contents(db)) for folder in folders]
+
+
+def contents(db):
+    recordings = db.query("MATCH (r:Recording) RETURN r.name AS name, r.digest AS digest")
+    ratings = db.query("MATCH (x:Rating) RETURN x.recording AS name, sum(x.value) AS total").set_index("name")["total"]
+    loose = db.query("MATCH (n) WHERE NOT (n)--() AND NOT n:TeamdbStore RETURN count(n) AS n")["n"][0]
+    assert (loose, sorted(ratings.index)) == (0, sorted(recordings["name"]))
+    return {
+        r.name: (r.digest, ratings[r.name], hash(tuple(stored_graph(db, "harmed", r.name))))
+        for r in recordings.itertuples()
+    }
+
+
+def models(db):
+    """Each model's epochs, folds, predictions and prefixes."""
+    return db.rows(
+        "MATCH (m:Model) RETURN m.epochs, "
+        "[kind IN ['HAS_FOLD', 'PREDICTED', 'EMBEDS'] | COUNT { (m)-[e]->() WHERE type(e) = kind }]",
+        {},
+    )[1]
+
+
+def interrupted(server, job, folder, victim, number, choose):
+    arguments = {
+        "train": ["train", "--target=communication", "--seeds=1", "--folds=3", "--epochs=2"],
+        "remove": ["remove", "harmed", "--yes"],
+    }.get(job, ["load", str(folder)])
+    at = choose.randrange({"train": 3, "remove": 11, "load": 14, "reload": 22}[job])
+    pid = server.start().pid if victim == "server" else 0
+    harm = map(str, (pid, int(number), at, choose.uniform(0, 0.02)))
+    done = subprocess.run([sys.executable, "-c", _INTERRUPTED, *harm, *arguments], capture_output=True, text=True)
+    assert "interrupting" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert done.returncode != 0
+    assert victim != "server" or "does not answer" in done.stderr
+    return ["teamdb", *arguments]
+
+
+@pytest.mark.parametrize("point", range(KILLS + 2))
+def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(server, versions, point):
+    (old_folder, old), (new_folder, new) = versions
+    job, choose = JOBS[point % 4], random.Random(point)
+    victim, number = (
+        ("client", signal.SIGINT) if point >= KILLS else (("client", "server")[point // 4 % 2], signal.SIGKILL)
+    )
+    with teamdb.connect() as db:
+        load(db, old_folder)
+        if job == "load":
+            teamdb.remove(db, "harmed")
+        else:
+            train(db, epochs=1, **TRAIN)
+        before = models(db)
+
+    again = interrupted(server, job, new_folder, victim, number, choose)
+    with teamdb.connect() as db:
+        now = contents(db)
+        assert all(own in (old[name], new[name]) for name, own in now.items())
+        assert job in ("load", "remove") or now.keys() == old.keys()
+        assert models(db) in (before, [] if job == "remove" else before, [[2, own] for _, own in before])
+        if job == "reload" and now != old:
+            assert db.query("MATCH (m:Model) RETURN m.stale AS stale")["stale"].all()
+        if job != "remove" or now:
+            subprocess.run(again, check=True, capture_output=True)
+        assert contents(db) == {"remove": {}, "train": old}.get(job, new)
+        assert job != "train" or models(db) == [[2, own] for _, own in before]

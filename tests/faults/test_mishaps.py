@@ -1,0 +1,158 @@
+import json
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from studies import TALK, stored_graph, write
+
+import teamdb
+from teamdb import cypher
+from teamdb.etl import load, simulate
+from teamdb.learn import predict, setups, train
+from teamdb.store import jars, schema
+
+QUICK = {"target": "communication", "seeds": 1, "folds": 3, "epochs": 1}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return simulate(tmp_path_factory.mktemp("study"), teams=4, name="kept")
+
+
+def test_a_taken_port_and_two_first_starts_at_once(server, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken, monkeypatch.context() as patch:
+        patch.setattr("teamdb.store.server._free_ports", lambda _: [taken.getsockname()[1], 0])
+        with pytest.raises(teamdb.TeamdbError, match="Another program took the port"):
+            server.start()
+    starts = [subprocess.Popen(["teamdb", "db", "start"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    said = [start.communicate()[1].splitlines()[-1] for start in starts]
+    assert said == [f"Neo4j is running at {server.running().uri}."] * 2
+
+
+@pytest.mark.parametrize("record", ["", "[]", json.dumps({"pid": 1, "bolt_port": 1, "http_port": 2, "ready": True})])
+def test_a_server_whose_record_is_lost_is_found_again(server, record):
+    running = server.start()
+    (server.folder / "server.json").write_text(record)
+    assert server.start() == running
+
+
+def test_with_no_network_the_download_says_what_to_do(tmp_path, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("TEAMDB_CACHE", str(tmp_path))
+        monkeypatch.setenv("TEAMDB_MAVEN_URL", f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(teamdb.TeamdbError, match="Check the network") as raised:
+            jars.fetch([jars.Jar("org.example:thing:1", "0")])
+    assert "secret" not in str(raised.value)
+
+
+def test_loads_and_trainings_at_once_leave_one_model_that_knows_its_state(server, study, tmp_path, monkeypatch):
+    with teamdb.connect() as db:
+        load(db, study)
+        with ThreadPoolExecutor() as pool:
+            for done in [pool.submit(train, db, study="kept", **QUICK) for _ in range(2)]:
+                done.result()
+        assert len(predict(db, "simulated-01", study="kept")) > 1
+
+        def during_training(action):
+            real = setups.protocol.cross_validate
+            with monkeypatch.context() as patch:
+                patch.setattr(setups.protocol, "cross_validate", lambda *a, **k: [action(), real(*a, **k)][1])
+                train(db, study="kept", **QUICK)
+
+        during_training(lambda: load(db, simulate(tmp_path, teams=1, seed=9, name="kept")))
+        with pytest.raises(teamdb.TeamdbError, match="has changed since"):
+            predict(db, "simulated-01", study="kept")
+        with pytest.raises(teamdb.TeamdbError, match="was removed while"):
+            during_training(lambda: teamdb.remove(db, "kept", "simulated-04"))
+        assert db.query("MATCH (n) WHERE n:Model OR n:Prefix OR n:Prediction RETURN n").empty
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "MATCH (:MemberState {t: 3})-[e:BROADCAST]->() WITH e LIMIT 1 DELETE e",
+        "MATCH (s:MemberState {speaking: true}) WITH s LIMIT 1 SET s.speech_s = s.speech_s + 0.01",
+        "MATCH (x:Rating {target: 'communication'}) WITH x LIMIT 1 SET x.value = 1 + x.value % 7",
+        "MATCH (m:Member) WITH m LIMIT 1 SET m.role = 'visitor'",
+    ],
+)
+def test_a_change_in_cypher_makes_a_model_stale(server, study, change):
+    with teamdb.connect() as db:
+        load(db, study)
+        train(db, study="kept", **QUICK)
+        db.query("MATCH (s:MemberState {t: 0}) SET s.my_note = 1", write=True)
+        predict(db, "simulated-01", study="kept")
+        db.query("MATCH (s:MemberState {t: 0}) REMOVE s.my_note", write=True)
+        db.query(change, write=True)
+        with pytest.raises(teamdb.TeamdbError, match="has changed since"):
+            predict(db, "simulated-01", study="kept")
+
+
+def test_an_earlier_format_is_migrated_wholly_or_not_at_all(server, folder, monkeypatch):
+    def state(db):
+        return db.rows("MATCH (store:TeamdbStore) RETURN store.format, store.steps", {})[1][0]
+
+    steps, real = {"from-1": "SET s.steps = ['first']", "from-2": "SET s.steps = s.steps + (1 / 0)"}, cypher.statement
+    with teamdb.connect() as db, monkeypatch.context() as patch:
+        load(db, write(folder, {"a.csv": TALK}))
+        patch.setattr(schema, "FORMAT", 3)
+        patch.setattr(
+            cypher,
+            "statement",
+            lambda name: f"MATCH (s:TeamdbStore) {steps[name[-6:]]}" if "migrations" in name else real(name),
+        )
+        with pytest.raises(teamdb.TeamdbError, match="by zero"):
+            teamdb.connect()
+        assert state(db) == [2, ["first"]]
+        steps["from-2"] = "SET s.steps = s.steps + 'second'"
+        teamdb.connect().close()
+        assert state(db) == [3, ["first", "second"]]
+        db.query("MATCH (store:TeamdbStore) SET store.format = 1 REMOVE store.steps", write=True)
+    assert cypher.names("schema/migrations") == [f"schema/migrations/from-{n}" for n in range(1, schema.FORMAT)]
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs a limit on another process's file sizes")
+def test_a_full_disk_loses_nothing(server, study, folder, cli):
+    """The server may write no further byte to any large file, as when its disk is full."""
+    with teamdb.connect() as db:
+        load(db, study, study="full")
+        before = stored_graph(db, "full", "simulated-01")
+    other = simulate(folder, teams=1, seed=5, name="full")
+    psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
+    failed = cli("load", other)
+    assert (failed.code, "disk is not full" in failed.err) == (1, True), failed.err
+    psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+    server.stop()
+    with teamdb.connect() as db:
+        assert stored_graph(db, "full", "simulated-01") == before
+        assert load(db, other)["status"].tolist() == ["replaced"]
+
+
+def test_a_backup_round_trips_everything_and_restoring_never_overwrites_unasked(server, study, cli, tmp_path):
+    def everything():
+        with teamdb.connect() as db:
+            nodes = db.rows("MATCH (n) RETURN labels(n), n, COUNT { (n)--() }", {})[1]
+            return sorted(repr((sorted(a), sorted(b.items()), c)) for a, b, c in nodes), len(db.query("SHOW INDEXES"))
+
+    with teamdb.connect() as db:
+        for name in teamdb.studies(db)["study"]:
+            teamdb.remove(db, name)
+        load(db, study)
+        train(db, study="kept", **QUICK)
+        db.query("MATCH (r:Recording) CREATE (r)<-[:ON]-(:Note {text: 'mine'})", write=True)
+    before, file = everything(), tmp_path / "my backup.dump"
+    assert cli("db", "backup", file).code == 0
+    assert (file.stat().st_mode & 0o077, "left alone" in cli("db", "backup", file).err) == (0, True)
+
+    cli("remove", "kept", "--recording", "simulated-02", "--yes")
+    changed, cut_off = everything(), tmp_path / "cut.dump"
+    cut_off.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert "--overwrite" in cli("db", "restore", file).err
+    assert "nothing was changed" in cli("db", "restore", cut_off, "--overwrite").err
+    assert everything() == changed != before
+    assert cli("db", "restore", file, "--overwrite").code == 0
+    assert everything() == before
+    assert cli("predict", "simulated-02", "--study", "kept").code == 0
