@@ -67,5 +67,15 @@ def run(arguments: list[str] | None = None) -> None:
     except OSError as error:
         say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(1)
+    except BaseException as error:
+        if not _interrupted(error):
+            raise
+        say("Stopped. What was finished is stored, and nothing is half-written.")
+        sys.exit(130)
     finally:
         log.removeHandler(handler)
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C can land inside a library, which then fails in its own way as it cleans up."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _interrupted(error.__context__))

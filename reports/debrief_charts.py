@@ -129,7 +129,7 @@ def ratings(target: Target, predictions: Sequence[Row], duration_s: float, *, fr
         heights = [target.classes.index(row["rated"]) if target.classes else row["rated"] for row in rated]
         middles = [(row["start_s"] + row["end_s"]) / 2 for row in rated]
         if not predicts:
-            axes.hlines(heights, *([row[side] for row in rated] for side in ("start_s", "end_s")), color=INK, lw=1)
+            axes.hlines(heights, [row["start_s"] for row in rated], [row["end_s"] for row in rated], color=INK, lw=1)
         axes.plot(middles, heights, "D", color=INK, mec="white", ms=7, label="rated")
     axes.grid(axis="y")
     _legend(figure, frame)

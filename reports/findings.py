@@ -20,6 +20,10 @@ class Finding:
     suggestions: list[dict[str, Any]] = field(default_factory=list)
 
 
+def gain(suggestion: dict[str, Any]) -> float:
+    return abs(suggestion["after"] - suggestion["before"])
+
+
 def findings(
     db: Database, study: Study, recording: str, targets: list[str], toward: list[str], model: str | None
 ) -> list[Finding]:
@@ -64,7 +68,10 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
 
         explain(db, recording, model.target.name, toward=toward, **asked)
         suggestions = db.read("learn/suggestions", **where)
-    finding.suggestions = [row["suggestion"] for row in suggestions]
+    # A team's time is short, so it hears only of changes that gain at least half as much as the best.
+    rows = [row["suggestion"] for row in suggestions]
+    best = max(map(gain, rows), default=0)
+    finding.suggestions = [row for row in rows if gain(row) >= best / 2]
     if not finding.suggestions:
         finding.unsuggested = "No change was found that the model expects to help."
     return finding

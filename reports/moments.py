@@ -1,16 +1,17 @@
 """The moments of a debrief: from a model's suggestions, from patterns, and from the facilitator."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from teamdb.errors import TeamdbError
 from teamdb.reports.cast import Cast
-from teamdb.reports.findings import Finding
+from teamdb.reports.findings import Finding, gain
 from teamdb.reports.words import clock, spaced
 from teamdb.store.database import Row
 
-MOST_SUGGESTED, FILLED_TO = 6, 5
+MOST_SUGGESTED, MOST_ALIKE, FILLED_TO = 6, 3, 5
 # Moments that are closer than this would be one discussion.
 _APART_S = 30
 
@@ -34,8 +35,16 @@ def chosen(suggested: Sequence[Moment], noticed: Sequence[Moment]) -> list[Momen
     moments: list[Moment] = []
     for offered, limit in ((suggested, MOST_SUGGESTED), (noticed, FILLED_TO)):
         for moment in offered:
-            if len(moments) < limit and all(abs(moment.start_s - other.start_s) >= _APART_S for other in moments):
+            is_new = sum(other.observation == moment.observation for other in moments) < MOST_ALIKE
+            if (
+                is_new
+                and len(moments) < limit
+                and all(abs(moment.start_s - other.start_s) >= _APART_S for other in moments)
+            ):
                 moments.append(moment)
+    # The first screen has three, and should not say one thing three times.
+    if len(moments) > 3 and len({moment.observation for moment in moments[:3]}) == 1:
+        moments[2:4] = moments[3], moments[2]
     return moments
 
 
@@ -61,15 +70,11 @@ def edited(
 
 
 def suggested(findings: Sequence[Finding], cast: Cast, window_s: float) -> list[Moment]:
-    """Targets take turns. Within one, each strong habit's best moment comes before a second of any."""
+    """Targets take turns. Within one, each habit's best moment comes before a second of any."""
     ranked = []
     for finding in findings:
-        rows = sorted(finding.suggestions, key=lambda row: (row["rank"], -_gain(row)))
-        best = {
-            (row["member"], row["habit"]): row
-            for row in reversed(rows)
-            if row["rank"] == 1 and _gain(row) >= _gain(rows[0]) / 2
-        }
+        rows = sorted(finding.suggestions, key=lambda row: (row["rank"], -gain(row)))
+        best = {(row["member"], row["habit"]): row for row in reversed(rows) if row["rank"] == 1}
         rows.sort(key=lambda row: row is not best.get((row["member"], row["habit"])))
         ranked.append([_of_suggestion(row, finding, cast, window_s) for row in rows])
     return [moment for turn in zip_longest(*ranked) for moment in turn if moment]
@@ -77,8 +82,8 @@ def suggested(findings: Sequence[Finding], cast: Cast, window_s: float) -> list[
 
 def habits(findings: Sequence[Finding], cast: Cast) -> Iterator[Row]:
     for finding in findings:
-        recurring = {(row["member"], row["habit"]): row["moments"] for row in finding.suggestions if row["moments"] > 2}
-        for (member, habit), moments in sorted(recurring.items(), key=lambda item: -item[1])[:3]:
+        counts = Counter((row["member"], row["habit"]) for row in finding.suggestions)
+        for (member, habit), moments in (item for item in counts.most_common(3) if item[1] > 2):
             does = f"answer {cast.called(habit[7:])}" if habit.startswith("answer ") else habit
             yield {
                 "target": spaced(finding.model.target.name),
@@ -86,10 +91,6 @@ def habits(findings: Sequence[Finding], cast: Cast) -> Iterator[Row]:
                 "does": does,
                 "moments": moments,
             }
-
-
-def _gain(row: Row) -> float:
-    return abs(row["after"] - row["before"])
 
 
 def _of_suggestion(row: Row, finding: Finding, cast: Cast, window_s: float) -> Moment:

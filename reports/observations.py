@@ -82,7 +82,8 @@ class Observations:
 
     def _rows(self, name: str, **parameters: Any) -> list[Row]:
         table = pattern(self._db, name, study=self._study.name, recording=self._recording.name, **parameters)
-        return (table[table["reason"].isna()] if "reason" in table else table).to_dict("records")  # type: ignore[return-value]
+        # A recording that cannot show a pattern has one row of nulls for it.
+        return table.dropna(subset="start_s" if "start_s" in table else "count").to_dict("records")
 
     def _longest(self, name: str, **parameters: Any) -> list[Row]:
         return sorted(self._rows(name, occurrences=True, **parameters), key=lambda row: row["start_s"] - row["end_s"])

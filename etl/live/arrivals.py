@@ -1,7 +1,6 @@
 """A transcript's rows as they arrive, made fit to build from: one spelling for each name, and time from the start."""
 
 import logging
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +43,7 @@ class Arrivals:
         sound = said["start_ms"].between(0, said["end_ms"]) & (said["end_ms"] <= checks.MAX_WINDOWS * self._window_ms)
         tables["utterances"] = said[sound].assign(member=lambda own: names.respelled(own["member"], self._spellings))
         names.match_addressees("", tables, {key: name for key, name in self._spellings.items() if key}, reading)
-        return tables["utterances"].to_dict("records")  # type: ignore[return-value]
+        return tables["utterances"].to_dict("records")
 
 
 def read_roster(given: Path | None, transcript: Path | None, recording: str) -> pd.DataFrame | None:
@@ -61,7 +60,7 @@ def read_roster(given: Path | None, transcript: Path | None, recording: str) -> 
     names.tidy(source)
     rows = source.tables.get("members", pd.DataFrame(columns=["recording"]))
     listed = rows["recording"].map(names.folded)
-    for name in (recording, transcript and unicodedata.normalize("NFC", transcript.stem), ""):
+    for name in (recording, transcript.stem if transcript else None, ""):
         if name is not None and (listed == names.folded(name)).any():
             return rows[listed == names.folded(name)]
     if given and listed.nunique() != 1:

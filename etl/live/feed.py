@@ -152,7 +152,7 @@ class Follower:
         reading = Reading(self.path.parent)
         rows = readers.read_transcript(self.path, reading)
         reading.finish()
-        return rows.to_dict("records")  # type: ignore[return-value]
+        return rows.to_dict("records")
 
     def _stored_rows(self, study: Study) -> list[Row]:
         said = self.db.read("graph/utterances", study=study.name, recording=self.name)
@@ -161,7 +161,7 @@ class Follower:
             | {f"{side}_ms": float(round(u[f"{side}_s"] * 1000)) for side in ("start", "end")}
             for u in said
         ]
-        return table(rows, self._named()[0]).to_dict("records")  # type: ignore[return-value]
+        return table(rows, self._named()[0]).to_dict("records")
 
     def _may_replace(self, study: Study, stored: Recording, before: list[Row], arrivals: Arrivals) -> bool:
         """Whether the stored recording of this name is carried on. One that is finished is replayed without writing."""

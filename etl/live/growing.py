@@ -70,9 +70,11 @@ class GrowingRecording:
         states, features = graph.states[:count], graph.features
         if self._has_text and _WORDS not in features:
             states, features = [state | {"words": 0} for state in states], [*features, _WORDS]
-        edges = {name: [pair for pair in getattr(graph, name) if pair[1] < count] for name in ("broadcast", "identity")}
+        broadcast, identity = ([pair for pair in own if pair[1] < count] for own in (graph.broadcast, graph.identity))
         properties = graph.properties | {"windows": closed, "duration_s": closed * self._study.window_s, "live": True}
-        return replace(graph, properties=properties, features=features, states=states, **edges)
+        return replace(
+            graph, properties=properties, features=features, states=states, broadcast=broadcast, identity=identity
+        )
 
     def whole(self, rows: list[Row]) -> RecordingGraph:
         """The finished recording of these rows, as a load would build it."""

@@ -66,14 +66,14 @@ class GrowingTranscript:
             self._head = min(1, int(table["line"].min()) - 1) if self._is_captions() else int(table["line"].min()) - 1
         table = table[~table["line"].isin(faulty)].assign(line=lambda rows: rows["line"] + start - head)
         new, self._read = table[table["line"] > self._read], complete
-        return new.to_dict("records")  # type: ignore[return-value]
+        return new.to_dict("records")
 
     def whole(self) -> list[dict[str, Any]]:
         """Every utterance so far, as they read with the whole transcript in view."""
         if self._head is None:
             return []
         table, reading = self._parsed(self._lines[: self._read])
-        return table[~table["line"].isin([problem.line for problem in reading.problems])].to_dict("records")  # type: ignore[return-value]
+        return table[~table["line"].isin([problem.line for problem in reading.problems])].to_dict("records")
 
     def _complete(self) -> int:
         """A cue is complete at a blank line, and a row with an open quotation once that closes, or after ten lines."""

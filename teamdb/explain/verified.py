@@ -52,7 +52,10 @@ def _shown(search: Search) -> Iterator[Edit]:
                         tried[t, slot, wanted] += 1
                         yield own.voice(t, slot, shown, source)
                 elif speaks != own.speaking[t, slot] and tried[t, slot, None] < (_VARIANTS if speaks else 1):
-                    if speaks and not _same_cue(better, own, partner, t, theirs):
+                    # Someone who speaks in the next window may only have been cut off by the window's edge.
+                    if speaks and (
+                        own.speaking[t + 1 : t + 2, slot].any() or not _same_cue(better, own, partner, t, theirs)
+                    ):
                         continue
                     tried[t, slot, None] += 1
                     if edit := own.speech(t, slot, shown, source) if speaks else own.silence(t, slot, source):

@@ -173,7 +173,7 @@ def _draw_epoch(
             own[:count].uniform_(generator=noises[index * draws.shape[1] + seed])
     keeps = (draws >= recipe.dropout) / (1 - recipe.dropout)
     by_step = ((rows, 1), (lengths, 1), (keeps, 2))
-    return tuple(drawn.unflatten(at, (width, steps)).movedim(at + 1, 0) for drawn, at in by_step)  # type: ignore[return-value]
+    return tuple(drawn.unflatten(at, (width, steps)).movedim(at + 1, 0) for drawn, at in by_step)
 
 
 def _no_rows(examples: Examples) -> Examples:

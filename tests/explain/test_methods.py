@@ -166,6 +166,7 @@ def test_members_are_matched_by_role_and_then_by_how_much_they_talk():
 
     theirs, ours = team(["nurse", "nurse", "surgeon", "student"], [1, 5, 2, 2]), team(["surgeon", "nurse"], [1, 1])
     assert match_by_role(theirs, ours) == {1: 1, 2: 0}
+    assert match_by_role(theirs, team([None, None], [1, 4])) == {1: 1, 2: 0}
 
 
 def test_the_goal(caplog):

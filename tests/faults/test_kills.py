@@ -78,6 +78,7 @@ def interrupted(server, job, folder, victim, number, choose):
     assert "Traceback" not in done.stderr
     assert done.returncode != 0
     assert victim != "server" or "does not answer" in done.stderr
+    assert number != signal.SIGINT or "Stopped." in done.stderr
     return ["teamdb", *arguments]
 
 
@@ -101,9 +102,13 @@ def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(serve
         now = contents(db)
         assert all(own in (old[name], new[name]) for name, own in now.items())
         assert job in ("load", "remove") or now.keys() == old.keys()
-        assert models(db) in (before, [] if job == "remove" else before, [[2, own] for _, own in before])
         if job == "reload" and now != old:
+            # The model's predictions about a replaced recording go with it.
+            ((_, (folds, _, prefixes)),) = before
+            assert [(own[0], own[2]) for _, own in models(db)] == [(folds, prefixes)]
             assert db.query("MATCH (m:Model) RETURN m.stale AS stale")["stale"].all()
+        else:
+            assert models(db) in (before, {"remove": [], "train": [[2, own] for _, own in before]}.get(job, before))
         if job != "remove" or now:
             subprocess.run(again, check=True, capture_output=True)
         assert contents(db) == {"remove": {}, "train": old}.get(job, new)

@@ -18,7 +18,7 @@ class Foreign(nn.Module):
         super().__init__()
         self.module = module
 
-    def forward(self, graph: Batch, *_: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(self, graph: Batch, *_unused: Tensor | None) -> tuple[Tensor, Tensor]:
         """As `Network.forward`, for whole segments alone."""
         present = graph.present.bool()
         filled = present.flatten(1).any(1)

@@ -49,7 +49,7 @@ def _weighted_sums(h: Tensor, within: Tensor | None, across: Tensor | None, step
 
 class _Stackable(torch.autograd.Function):
     @classmethod
-    def vmap(cls, _: Any, dimensions: tuple[int | None, ...], *tensors: Tensor | None) -> tuple[Any, int]:  # type: ignore[override]
+    def vmap(cls, _: Any, dimensions: tuple[int | None, ...], *tensors: Tensor | None) -> tuple[Any, int]:
         """The stack becomes one more leading dimension, of size 1 for what its runs share."""
         pairs = zip(tensors, dimensions, strict=True)
         return cls.apply(
@@ -67,7 +67,7 @@ class _Gather(_Stackable):
         context.save_for_backward(*inputs)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (h, within, across), wanted = context.saved_tensors, context.needs_input_grad
         back = (None if within is None else within.mT, None if across is None else across.roll(-1, -3))
         return (
@@ -93,7 +93,7 @@ class _Normalize(_Stackable):
         context.set_materialize_grads(False)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor, *_: None) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor, *_: None) -> Tensor:
         h, mean, scale = context.saved_tensors
         given = (gradient, h, h.shape[-1:], mean.contiguous(), scale.contiguous(), None, None, [True, False, False])
         return torch.ops.aten.native_layer_norm_backward(*given)[0]
