@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import stock
 import torch
-from harness import row, timed
+from harness import at_its_best, row, timed
 from torch_geometric.data import Batch
 
 import teamdb
@@ -38,7 +38,7 @@ def rows(db: teamdb.Database, name: str, target: str, toward: list[str]) -> Iter
                 embeddings.append(torch.stack([network.embed(prefix).mean(0) for network in networks]))
         return torch.nn.functional.normalize(torch.stack(embeddings), dim=-1).flatten(1) / len(networks) ** 0.5
 
-    ours, theirs = timed(lambda: ensemble.prefixes(everything)), timed(one_pass_each)
+    ours, theirs = timed(lambda: ensemble.prefixes(everything)), at_its_best(lambda: timed(one_pass_each), 1)
     torch.testing.assert_close(ours.result[:_SAMPLED].flatten(0, 1), theirs.result, atol=1e-4, rtol=0)
     yield row("All prefix embeddings", name, ours, "a PyG pass for each", theirs, len(everything) / _SAMPLED)
 
@@ -50,7 +50,7 @@ def rows(db: teamdb.Database, name: str, target: str, toward: list[str]) -> Iter
         return min((timed(work) for _ in range(3)), key=lambda one: one.seconds)
 
     edits = greedy.link_edits(search)
-    ours, theirs = best(lambda: trial.after([]).each(edits)), best(graph_for_each)
+    ours, theirs = best(lambda: trial.after([]).each(edits)), at_its_best(lambda: timed(graph_for_each))
     torch.testing.assert_close(
         ours.result, ensemble.objective.decode(theirs.result, trial.goal.target), atol=1e-3, rtol=0
     )

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import psutil
+import torch
 
 
 @contextmanager
@@ -57,6 +58,15 @@ def row(
 
 def show(rows: list[dict]) -> None:
     print(pd.DataFrame(rows).to_markdown(index=False, floatfmt=".4g").replace("nan", "   "))
+
+
+def at_its_best(work: Callable[[], "Timed"], repeats: int = 2) -> "Timed":
+    """A baseline gets whichever suits it, one thread or all."""
+    threads, runs = torch.get_num_threads(), []
+    for count in [1, threads] * repeats:
+        torch.set_num_threads(count)
+        runs.append(work())
+    return min(runs, key=lambda run: run.seconds)
 
 
 class Timed(NamedTuple):

@@ -1,4 +1,4 @@
-"""Every command beside the usual way, as ratios from one run, with peak memory. It takes about half an hour.
+"""Every command beside the usual way, as ratios from one run, with peak memory. It takes about 20 minutes.
 
     uv run python benchmarks/speed.py ../shared/data/ami [--only load,materialize,train,explain,live] [--small]
 

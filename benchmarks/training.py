@@ -14,7 +14,7 @@ from pathlib import Path
 
 import stock
 import torch
-from harness import row, show, timed
+from harness import at_its_best, row, show, timed
 from torch_geometric.loader import DataLoader
 
 from teamdb.etl import simulate
@@ -99,7 +99,7 @@ def rows(
     ours = timed(lambda: protocol.cross_validate(tasks, recipe, range(SEEDS), device, folds, final=False))
     stock_run(tasks[0], plan[0], replace(recipe, epochs=1), device, False)
     for prebuilt, baseline in ((False, "PyG DataLoader"), (True, "PyG, batches built beforehand")):
-        theirs = min(stock_run(tasks[0], plan[0], recipe, device, prebuilt)[0] for _ in range(3))
+        theirs = at_its_best(lambda prebuilt=prebuilt: stock_run(tasks[0], plan[0], recipe, device, prebuilt)[0])
         yield row(f"Training {model}: {runs} runs, {epochs} epochs", name, ours, baseline, theirs, runs)
 
 

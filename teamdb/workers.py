@@ -1,10 +1,13 @@
 """Spreading calls over this machine's cores, or over a Ray cluster."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
@@ -50,20 +53,48 @@ def spread(
     prefer: Literal["processes", "threads"],
     workers: int | None = None,
 ) -> Iterator[Result]:
-    """The result of each call, in order. Only a few calls are taken ahead, so they need not fit in memory at once."""
+    """The result of each call, in order. Only a few calls are taken ahead, so they need not fit in memory at once.
+
+    `calls` is read in the caller's thread alone. A second thread that used PyTorch would slow all its later use.
+    """
+    with _executor(prefer, workers) as (submit, count):
+        waiting: deque[Future[Result]] = deque()
+        try:
+            for arguments in calls:
+                waiting.append(submit(function, *arguments))
+                if len(waiting) > 3 * count:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        except BrokenExecutor:
+            raise TeamdbError(
+                "A worker process was killed, most likely for lack of memory. Nothing was stored."
+            ) from None
+        finally:
+            for future in waiting:
+                future.cancel()
+
+
+@contextmanager
+def _executor(prefer: str, workers: int | None) -> Iterator[tuple[Callable[..., Future[Any]], int]]:
     if ray := _ray.get():
         # Ray runs a call again elsewhere if its worker dies.
-        remote, ahead = ray.remote(function), 4 * int(ray.cluster_resources().get("CPU", 1))
-        waiting: deque[Any] = deque()
-        for arguments in calls:
-            waiting.append(remote.remote(*arguments))
-            if len(waiting) > ahead:
-                yield ray.get(waiting.popleft())
-        yield from map(ray.get, waiting)
+        remote = cache(ray.remote)
+        yield (
+            lambda function, *arguments: remote(function).remote(*arguments).future(),
+            int(ray.cluster_resources().get("CPU", 1)),
+        )
         return
     import psutil
-    from joblib import Parallel, cpu_count, delayed
+    from joblib.externals import loky
 
-    workers = workers or max(1, min(cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES))
-    parallel = Parallel(workers, prefer=prefer, return_as="generator", batch_size=1)
-    yield from parallel(delayed(function)(*arguments) for arguments in calls)
+    workers = workers or max(1, min(loky.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES))
+    if prefer == "processes":
+        yield loky.get_reusable_executor(workers, timeout=60, initializer=_leave_ctrl_c_to_the_parent).submit, workers
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        yield pool.submit, workers
+
+
+def _leave_ctrl_c_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -115,7 +115,8 @@ class GrowingRecording:
         def work(transaction: Transaction) -> Ids:
             gone = [node_id for kind in KINDS for node_id in self._ids[kind][kept[kind] :]]
             where = {"study": self._study.name, "recording": self._name, "digest": self._node["digest"]}
-            if not transaction.run("load/cut-timeline", **where, properties=node, ids=gone):
+            context = [node_id for own in earlier.values() for node_id in own]
+            if not transaction.run("load/cut-timeline", **where, properties=node, gone=gone, kept=context):
                 raise TeamdbError(f"Another command has changed {self._name}, so it is no longer followed.")
             return recordings.write_timeline(transaction, self._study, graph, earlier, kept, with_ids=True)
 

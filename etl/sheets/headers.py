@@ -42,6 +42,7 @@ _UNIT_S = {
     }.items()
     for suffix in suffixes.split()
 }
+_FIRST_WORDS = {alias.partition("_")[0] for aliases in ALIASES.values() for alias in aliases}
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ def recognize(headers: list[str], fields: tuple[str, ...], renamed: dict[str, st
     """The column of each field that has one. `renamed` gives a study's own header for a field, which comes first."""
     names = [snake_case(header) for header in headers]
     found: dict[str, Column] = {}
+    # Most rows that are tried as a header are not one, and begin no cell as any column's name does.
+    known = (
+        _FIRST_WORDS | {snake_case(mine).partition("_")[0] for mine in renamed.values()} if renamed else _FIRST_WORDS
+    )
+    if known.isdisjoint(name.partition("_")[0] for name in names):
+        return found
     for own in (True, False):
         for field in fields:
             mine = renamed.get(field) or (renamed.get("speaker") if field == "member" else None)

@@ -2,11 +2,16 @@
 
 import torch
 
+from teamdb import workers
 from teamdb.errors import TeamdbError
 
 
 def choose_device(name: str = "auto") -> torch.device:
     """`cuda` with no number stands for every GPU."""
+    if workers.on_cluster():
+        if name.lower() not in ("auto", "cpu"):
+            raise TeamdbError("A Ray cluster trains on its CPUs. Leave out --device or --ray.")
+        return torch.device("cpu")
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:

@@ -130,7 +130,9 @@ class Database:
     def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
         try:
-            with self.driver.session(database=self.name, default_access_mode=mode, fetch_size=-1) as session:
+            # In a cluster, only shared bookmarks make a later session see what an earlier one wrote.
+            shared = {"database": self.name, "bookmark_manager": self.driver.execute_query_bookmark_manager}
+            with self.driver.session(default_access_mode=mode, fetch_size=-1, **shared) as session:  # type: ignore[arg-type]
                 yield session
         except exceptions.AuthError:
             raise DatabaseError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None

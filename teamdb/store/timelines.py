@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from teamdb import collector
 from teamdb.errors import TeamdbError
 from teamdb.features import Feature
 from teamdb.segments import Rating
@@ -92,6 +93,7 @@ def recordings(db: Database, study: str, names: Sequence[str] | None = None, mem
     ]
 
 
+@collector.paused()
 def timelines(db: Database, study: str, wanted: Sequence[Recording], features: Sequence[Feature]) -> list[Timeline]:
     of_state = [feature for feature in features if feature.name not in _OF_MEMBER]
 
