@@ -99,7 +99,7 @@ def train_stack(
 
     training = _padded([job.training for job in jobs], device)
     validation = _padded([job.validation or _no_rows(job.training) for job in jobs], device)
-    optimizer = torch.optim.AdamW([flat], recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    moments = torch.zeros_like(flat), torch.zeros_like(flat)
     best, best_loss = flat.detach().clone(), torch.full(flat.shape[:2], torch.inf, device=device)
     stack = torch.arange(len(jobs), device=device).unsqueeze(1)
 
@@ -107,14 +107,12 @@ def train_stack(
         rows, lengths, keeps = (drawn.to(device) for drawn in _draw_epoch(jobs, recipe, steps, orders, noises))
         network.train()
         for step in range(steps):
-            optimizer.param_groups[0]["lr"] = recipe.learning_rate * schedule(
-                epoch * steps + step, recipe.epochs * steps
-            )
             sizes = (rows[step] >= 0).sum(1, keepdim=True)
             summed = losses(keeps[step], lengths[step], *(tensor[stack, rows[step]] for tensor in training))
             (gradient,) = torch.autograd.grad((summed / sizes).sum(), flat, materialize_grads=True)
-            flat.grad = gradient * (_MAX_GRADIENT_NORM / gradient.norm(dim=-1, keepdim=True)).clamp(max=1)
-            optimizer.step()
+            gradient *= (_MAX_GRADIENT_NORM / gradient.norm(dim=-1, keepdim=True)).clamp(max=1)
+            rate = recipe.learning_rate * schedule(epoch * steps + step, recipe.epochs * steps)
+            adamw(flat.detach(), gradient, *moments, epoch * steps + step + 1, rate, recipe.weight_decay)
         if epoch >= recipe.epochs * recipe.validate_from or epoch == recipe.epochs - 1:
             network.eval()
             with torch.no_grad():
@@ -145,6 +143,15 @@ def over_runs(function: Callable[..., Any], recipe: Recipe, shared: int = 0) -> 
 
 def _of_run(stacked: Any, run: int) -> Any:
     return tree_map(lambda tensor: tensor[run], stacked)
+
+
+def adamw(
+    weights: Tensor, gradient: Tensor, mean: Tensor, square: Tensor, step: int, rate: float, decay: float
+) -> None:
+    """One step of `torch.optim.AdamW`, whose first use costs every worker over a second of imports."""
+    mean.lerp_(gradient, 0.1)
+    spread = (square.lerp_(gradient.square(), 0.001) / (1 - 0.999**step)).sqrt_().add_(1e-8)
+    weights.mul_(1 - rate * decay).addcdiv_(mean, spread, value=-rate / (1 - 0.9**step))
 
 
 def schedule(step: int, steps: int) -> float:

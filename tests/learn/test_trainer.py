@@ -10,7 +10,7 @@ from teamdb.learn.encoder import Encoder
 from teamdb.learn.models import MODELS, Recipe, build
 from teamdb.learn.objective import Objective, loss
 from teamdb.learn.protocol import plan
-from teamdb.learn.stack import Examples, Job, train_stack
+from teamdb.learn.stack import Examples, Job, adamw, train_stack
 from teamdb.learn.trainer import fit
 from teamdb.progress import Progress
 from teamdb.targets import Target
@@ -69,6 +69,15 @@ def test_mixed_precision_follows_full_precision(model):
         for (own,) in (fit(JOBS[:1], recipe, [0], CPU) for recipe in recipes)
     ]
     torch.testing.assert_close(*outputs, atol=0.1, rtol=0)
+
+
+def test_the_optimizer_is_pytorchs_adamw():
+    ours, theirs, moments = torch.ones(5), torch.ones(5, requires_grad=True), (torch.zeros(5), torch.zeros(5))
+    optimizer = torch.optim.AdamW([theirs], 0.1, weight_decay=0.05)
+    for step, theirs.grad in enumerate(torch.randn(9, 5, generator=torch.Generator().manual_seed(0)), 1):
+        adamw(ours, theirs.grad, *moments, step, 0.1, 0.05)
+        optimizer.step()
+    torch.testing.assert_close(ours, theirs.detach())
 
 
 def test_it_trains_exactly_the_epochs_asked_and_leaves_global_randomness_alone():

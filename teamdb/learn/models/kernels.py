@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -36,9 +37,9 @@ def _bags(windows: int, slots: int, within: bool, step: int, device: torch.devic
 def _weighted_sums(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
     # One embedding bag for each state is several times faster than one tiny matrix product for each window.
     parts = [part for part in (within, across) if part is not None]
-    leading = torch.broadcast_shapes(*(part.shape[:-1] for part in parts))
+    leading = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
     weights = torch.cat([part.expand(*leading, -1) for part in parts], -1)
-    shape = torch.broadcast_shapes(leading, h.shape[:-1])
+    shape = torch.Size(np.broadcast_shapes(leading, h.shape[:-1]))
     bags, offsets = _bags(shape[:-1].numel(), shape[-1], within is not None, 0 if across is None else step, h.device)
     rows, weights = (tensor.detach().expand(*shape, -1).contiguous() for tensor in (h, weights))
     sums = functional.embedding_bag(

@@ -91,7 +91,7 @@ class Body(nn.Module):
         own = Batch(*(tensor.to(self.read.weight.dtype) for tensor in graph))
         h = self.read(torch.cat([own.x, own.floor], -1) if self.by_role else own.x).contiguous().relu_()
         for layer in self.layers:
-            h = normalize(h + layer(h, own).relu())
+            h = normalize(h + layer(h, own).relu_())
         return totals(h, graph, spans, by_role=self.by_role)
 
 

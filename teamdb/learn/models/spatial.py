@@ -78,7 +78,7 @@ class GIN(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden))
+        self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, hidden))
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         return self.mlp(gather(h, with_self_loops(graph), graph.identity))
