@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
+from teamdb.etl import checks
 from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
 from teamdb.etl.source import table
 from teamdb.features import Feature
-from teamdb.store import recordings
+from teamdb.store import recordings, timelines
 from teamdb.store.catalog import Study
 from teamdb.store.database import Database, Transaction
 from teamdb.store.recordings import KINDS, Ids, RecordingGraph
@@ -34,30 +35,41 @@ def _order(row: Row) -> tuple[float, float, str]:
 
 
 class GrowingRecording:
-    """With `db`, each step is stored. `roster` is the recording's rows of a members sheet."""
+    """With `db`, each step is stored, over the recording that has `digest`. `roster` is its rows of a members sheet."""
 
-    def __init__(self, db: Database | None, study: Study, name: str, roster: pd.DataFrame | None) -> None:
-        self._db, self._study, self._name, self._roster = db, study, name, roster
+    def __init__(self, db: Database | None, study: Study, name: str, digest: str | None) -> None:
+        self._db, self._study, self._name = db, study, name
+        self.roster: pd.DataFrame | None = None
         self._window_ms = round(study.window_s * 1000)
         self._heard: list[Row] = []
-        self._names = set() if roster is None else set(roster["member"])
+        self._unattributed: list[Row] = []
+        self._names: set[str] = set()
         self._has_text, self._longest_ms = False, 0.0
-        self.closed = self.changed_from = 0
+        self._closed = self.changed_from = 0
         self._ids: Ids = {}
-        self._node: dict[str, Any] = {}
+        self._node: dict[str, Any] = {"digest": digest}
         # For each stored node, its window or its first utterance's start.
         self._places: dict[str, list[float]] = {}
 
     def hear(self, row: Row) -> None:
+        if not row["member"]:
+            self._unattributed.append(row)
+            return
         insort(self._heard, row, key=_order)
         # A newcomer counts as present from the start, as in a whole load, and the first words give all states a count.
-        changes_all = row["member"] not in self._names or (bool(row["text"]) and not self._has_text)
+        changes_all = row["member"] not in self._names | self._listed() or (bool(row["text"]) and not self._has_text)
         self.changed_from = 0 if changes_all else min(self.changed_from, int(row["start_ms"] // self._window_ms))
         self._names.add(row["member"])
         self._has_text, self._longest_ms = (
             self._has_text or bool(row["text"]),
             max(self._longest_ms, row["end_ms"] - row["start_ms"]),
         )
+
+    def closing(self, now_ms: float) -> range:
+        """The windows that have passed by now. None closes until someone has spoken."""
+        passed = min(int(now_ms // self._window_ms), checks.MAX_WINDOWS) if self._heard else 0
+        first, self._closed = self._closed, max(self._closed, passed)
+        return range(first, passed)
 
     def tail(self, closed: int, since: int) -> RecordingGraph:
         """The graph once `closed` windows have passed. It is right from the window `since` and from `changed_from`."""
@@ -76,17 +88,22 @@ class GrowingRecording:
             graph, properties=properties, features=features, states=states, broadcast=broadcast, identity=identity
         )
 
-    def whole(self, rows: list[Row]) -> RecordingGraph:
-        """The finished recording of these rows, as a load would build it."""
-        self._names |= {row["member"] for row in rows}
+    def whole(self, rows: list[Row] | None) -> RecordingGraph:
+        """The finished recording of these rows, or else of those that were heard, as a load would build it."""
+        rows = self._heard + self._unattributed if rows is None else rows
+        self._names = {row["member"] for row in rows} - {""}
+        if not self._names:
+            raise TeamdbError("No utterance with a speaker came in, so nothing was stored.")
         return self._built(rows)
 
+    def _listed(self) -> set[str]:
+        return set() if self.roster is None else set(self.roster["member"].tolist())
+
     def _built(self, rows: list[Row], spans: pd.DataFrame | None = None) -> RecordingGraph:
-        listed = set() if self._roster is None else set(self._roster["member"])
         blank = {"role": "", "team": "", "person": "", "leader": False}
-        others = table([{"member": name, **blank} for name in sorted(self._names - listed - {""})], "")
+        others = table([{"member": name, **blank} for name in sorted(self._names - self._listed())], "")
         tables = {"utterances": pd.DataFrame(rows), "spans": spans}
-        tables["members"] = pd.concat([part for part in (self._roster, others) if part is not None and len(part)])
+        tables["members"] = pd.concat([part for part in (self.roster, others) if part is not None and len(part)])
         reading = Reading(Path())
         graph = build(self._name, {kind: own for kind, own in tables.items() if own is not None}, self._study, reading)
         if graph is None:
@@ -95,14 +112,13 @@ class GrowingRecording:
 
     def store(self, graph: RecordingGraph) -> None:
         """Replace what has changed with `graph`, which is the latest `tail`."""
-        changed_from, self.closed = self.changed_from, graph.properties["windows"]
-        self.changed_from = self.closed
+        changed_from, self.changed_from = self.changed_from, graph.properties["windows"]
         if self._db is None:
             return
         places = {kind: [node["start_s"] for node in getattr(graph, kind)] for kind in KINDS}
         if not changed_from:
-            self._ids = recordings.write(self._db, self._study, graph, with_ids=True)
-            self._places, self._node = places, graph.node()
+            self._places = places
+            self.replace(graph)
             return
         from_s = changed_from * self._window_ms / 1000
         kept, known = ({kind: bisect_left(own[kind], from_s) for kind in KINDS} for own in (self._places, places))
@@ -117,12 +133,26 @@ class GrowingRecording:
             where = {"study": self._study.name, "recording": self._name, "digest": self._node["digest"]}
             context = [node_id for own in earlier.values() for node_id in own]
             if not transaction.run("load/cut-timeline", **where, properties=node, gone=gone, kept=context):
-                raise TeamdbError(f"Another command has changed {self._name}, so it is no longer followed.")
+                raise self._changed()
             return recordings.write_timeline(transaction, self._study, graph, earlier, kept, with_ids=True)
 
         ids, self._node = self._db.write(work), node
         for kind in KINDS:
             self._ids[kind][kept[kind] :], self._places[kind][kept[kind] :] = ids[kind], places[kind][known[kind] :]
+
+    def replace(self, graph: RecordingGraph) -> None:
+        """Store the whole of `graph`, unless that would lose what someone else has stored in the meantime."""
+        if self._db is None:
+            return
+        now = timelines.recordings(self._db, self._study.name, [self._name])
+        if now and (now[0].digest != self._node["digest"] or recordings.losses(self._db, self._study.name, graph)):
+            raise self._changed()
+        self._ids, self._node = recordings.write(self._db, self._study, graph, with_ids=True), graph.node()
+
+    def _changed(self) -> TeamdbError:
+        return TeamdbError(
+            f"Another command has changed {self._name}, so it is no longer followed. Its changes were left alone."
+        )
 
     def _context(self, window: int) -> int:
         """The position of the first utterance that the windows from this one on depend upon."""

@@ -17,7 +17,7 @@ from teamdb.learn.ensemble import Ensemble
 from teamdb.learn.models.network import Totals
 from teamdb.learn.tensors import Batch, Graphs
 
-_STATES_AT_ONCE = 4_000
+_STATES_AT_ONCE = 8_000
 
 
 class Trial:

@@ -48,9 +48,9 @@ class Setup:
     def cross_validate(self, tasks: Sequence[Task], recipe: Recipe, **options: Any) -> list[Trained]:
         return protocol.cross_validate(tasks, recipe, range(self.seeds), self.device, self.folds, **options)
 
-    def used(self, task: Task) -> list[Recording]:
+    def used(self, task: Task) -> list[Timeline]:
         names = {segment.recording for segment in task.graphs.segments}
-        return [line.recording for line in self.lines if line.recording.name in names]
+        return [line for line in self.lines if line.recording.name in names]
 
     def rows(self, results: Sequence[tuple[Task, Recipe, dict[str, float]]]) -> list[dict[str, Any]]:
         """A row for each result, with the skill verdict corrected over all of them."""

@@ -19,9 +19,7 @@ from teamdb.learn.rows import error_bounds, prediction_rows
 from teamdb.learn.setups import Setup, set_up
 from teamdb.learn.weights import StoredFold
 from teamdb.permutations import ALPHA, moved_rows
-from teamdb.store.catalog import Study
 from teamdb.store.models import fingerprint
-from teamdb.store.timelines import Timeline
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Transaction
@@ -57,7 +55,10 @@ def train(
     if permutations and tests / (permutations + 1) > ALPHA:
         raise TeamdbError(f"No model could show skill with fewer than {round(tests / ALPHA) - 1} permutations.")
     # Taken before training, so that a change in the meantime leaves the model stale.
-    prints = {task.target.name: fingerprint(db, setup.study, task.target, setup.used(task)) for task in setup.tasks}
+    prints = {
+        task.target.name: fingerprint(db, setup.study, task.target, [line.recording for line in setup.used(task)])
+        for task in setup.tasks
+    }
     results = []
     for recipe in setup.recipes:
         for task, trained in zip(setup.tasks, setup.cross_validate(setup.tasks, recipe), strict=True):
@@ -69,7 +70,7 @@ def train(
     for result, row in zip(results, rows, strict=True):
         row |= earliness.skill_from(result.task, result.trained, skill=row["skill"])
         settings = {"teams": setup.teams, "members": setup.members, "fingerprint": prints[row["target"]]}
-        _store(db, setup.study, setup.lines, result, row | settings)
+        _store(db, setup, result, row | settings)
         if not row["skill"]:
             log.warning(
                 "%(model)s has no skill for %(target)s (p = %(p_value).2g): it does no better on new teams than "
@@ -91,13 +92,12 @@ def _retrained_p(setup: Setup, task: Task, recipe: Recipe, trained: Trained, per
     return (1 + sum(bool(merit >= observed - 1e-12) for merit in merits)) / (permutations + 1)
 
 
-def _store(db: Database, study: Study, lines: list[Timeline], result: _Result, figures: dict[str, Any]) -> None:
+def _store(db: Database, setup: Setup, result: _Result, figures: dict[str, Any]) -> None:
     """The model, its folds, its out-of-fold predictions and its final ensemble's prefixes, in one transaction."""
-    task, trained = result.task, result.trained
+    task, trained, study = result.task, result.trained, setup.study
     key = [study.name, task.target.name, result.recipe.model]
     windows = task.target.segment_windows(study.segment_windows)
-    used = {segment.recording for segment in task.graphs.segments}
-    by_name = {line.recording.name: line for line in lines if line.recording.name in used}
+    by_name = {line.recording.name: line for line in setup.used(task)}
     folds, predictions = [], []
     for index, (fold, ensemble) in enumerate(zip(trained.folds, trained.ensembles, strict=True)):
         others = task.rows(fold.held_out, inside=False)

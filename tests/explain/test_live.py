@@ -157,3 +157,12 @@ def test_a_transcript_that_the_model_cannot_read_is_refused_before_it_is_stored(
     with pytest.raises(TeamdbError, match="--roster"):
         watched(db, io.BytesIO(TALK.encode()), recording="roleless")
     assert db.query("MATCH (r:Recording {name: 'roleless'}) RETURN r").empty
+
+
+def test_what_an_analyst_adds_while_watching_is_not_overwritten(db, folder):
+    updates = follow(db, io.BytesIO(TALK.encode()), recording="a").updates(Study(folder.name), 24, lambda _: None)
+    next(updates)
+    db.query("MATCH (m:Member {study: $study}) SET m.mine = 1", study=folder.name, write=True)
+    with pytest.raises(TeamdbError, match="left alone"):
+        list(updates)
+    assert db.query("MATCH (m:Member {study: $study}) RETURN m.mine AS mine", study=folder.name)["mine"].all()

@@ -1,0 +1,46 @@
+"""Following a transcript whose recording is stored already."""
+
+import logging
+
+from teamdb.errors import TeamdbError
+from teamdb.etl.live.growing import Row
+from teamdb.etl.source import table
+from teamdb.store.database import Database
+from teamdb.store.timelines import Recording
+
+log = logging.getLogger(__name__)
+
+
+def identity(row: Row) -> tuple[str, float, float]:
+    return row["member"].casefold(), row["start_ms"], row["end_ms"]
+
+
+def stored_rows(db: Database, study: str, recording: str) -> list[Row]:
+    """The stored utterances as a reader would give them."""
+    rows = [
+        {"member": said["member"], "text": said["text"] or "", "addressee": said["addressee"] or ""}
+        | {f"{side}_ms": float(round(said[f"{side}_s"] * 1000)) for side in ("start", "end")}
+        for said in db.read("graph/utterances", study=study, recording=recording)
+    ]
+    return table(rows, recording).to_dict("records")
+
+
+def may_write(
+    db: Database, study: str, stored: Recording, in_file: list[Row] | None, *, replay: bool, has_roster: bool
+) -> bool:
+    """Whether the stored recording is carried on. A finished one is replayed without writing, and one that holds
+    anything that the input does not is refused. A stream, for which `in_file` is None, carries on only a live one."""
+    held = set(map(identity, stored_rows(db, study, stored.name)))
+    offered = {identity(row) for row in in_file or () if row["member"]}
+    if replay and not stored.live and held == offered:
+        log.info("%s is already stored, so it is played and not written again.", stored.name)
+        return False
+    (more,) = db.read("load/additions", study=study, recording=stored.name)
+    continues = stored.live if in_file is None else held <= offered
+    only_talk = all(feature.group in ("timing", "words", "role") for feature in stored.features)
+    if not (continues and only_talk) or more["rated"] or more["additions"] or (more["has_roles"] and not has_roster):
+        raise TeamdbError(
+            f"The study {study} has a recording named {stored.name} that holds more than this input does. "
+            "Nothing was changed. Give this one another name with --recording."
+        )
+    return True
