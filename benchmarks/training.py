@@ -103,8 +103,9 @@ def rows(
         yield row(f"Training {model}: {runs} runs, {epochs} epochs", name, ours, baseline, theirs, runs)
 
 
-def same_results(name: str, task: Task, device: torch.device, seeds: int = 3) -> None:
-    recipe, plan = Recipe("te-gin"), protocol.plan(task.teams, 5)[:-1]
+def same_results(name: str, task: Task, device: torch.device, seeds: int = 5) -> None:
+    """PyG's loop has no loss on prefixes, so here teamdb's has none."""
+    recipe, plan = Recipe("te-gin", prefix_share=0), protocol.plan(task.teams, 5)[:-1]
     ours = protocol.cross_validate([task], recipe, range(seeds), device, 5, final=False)[0].scores
     theirs = torch.zeros_like(ours)
     for seed, fold in ((seed, fold) for seed in range(seeds) for fold in plan):

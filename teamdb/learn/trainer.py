@@ -1,6 +1,7 @@
 """The trainer: it groups runs into stacks that fit the device, and spreads those over cores, GPUs or a cluster."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, islice
@@ -88,13 +89,14 @@ def _stacks(
     room, at_once = _CPU_STACK, at_once or (8 if devices[0].type == "cpu" else 128)
     if devices[0].type == "cuda":
         room = min(torch.cuda.mem_get_info(device)[0] for device in devices) // (_GPU_BYTES_PER_FLOAT * recipe.layers)
-    numbered = enumerate(jobs)
+    # Few jobs are shared out so that no core or GPU stands idle, twice over on a CPU, whose stacks end unevenly.
+    lanes, numbered = len(devices) if devices[0].type == "cuda" else 2 * (os.cpu_count() or 1), enumerate(jobs)
     for round_, some in enumerate(iter(lambda: list(islice(numbered, at_once)), [])):
         some.sort(key=lambda item: item[1].shape(recipe))
         for (_, slots, shape), group in groupby(some, key=lambda item: item[1].shape(recipe)):
             numbers, alike = map(list, zip(*group, strict=True))
             runs = room // (recipe.batch_size * shape.windows * slots * max(recipe.hidden, slots, shape.inputs))
-            runs = 1 if recipe.module else max(1, min(runs, math.ceil(len(alike) / len(devices)) * len(seeds)))
+            runs = 1 if recipe.module else max(1, min(runs, math.ceil(len(some) / lanes) * len(seeds)))
             seeds_at_once = math.ceil(len(seeds) / math.ceil(len(seeds) / runs))
             jobs_at_once = max(1, runs // len(seeds))
             for first in range(0, len(alike), jobs_at_once):
