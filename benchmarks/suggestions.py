@@ -72,7 +72,7 @@ def judged(search: Search) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("studies", nargs="*", type=int, default=[7001, 7002])
+    parser.add_argument("studies", nargs="*", type=int, default=[7003])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--model", default="typed")
     given, rows = parser.parse_args(), []

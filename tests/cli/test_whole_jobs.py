@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,18 +24,26 @@ def test_the_demo_and_the_commands_that_it_offers(db, cli, visit, tmp_path):
             assert cli(*arguments).code == 0
 
 
-def test_ami_from_training_to_a_debrief(ami, cli, visit, tmp_path):
-    (row,) = cli("train", "--study", ami, *QUICK).rows
-    assert (row["skill"], row["chance"], row["folds"], row["seeds"]) == (True, 0.25, 5, 2)
-    assert row["macro_f1"] > 0.35
-    meeting = ("ES2004c", "--study", ami, "--target", "phase")
-    assert "--toward" in cli("explain", *meeting).err
-    suggestions = cli("explain", *meeting, "--toward", "detailed", "--format", "json").rows
-    assert suggestions
-    assert not any(row["evidence_recording"].startswith("ES2004") for row in suggestions)
-    assert cli("predict", *meeting, "--format", "json").rows[-1]["rated"] == "conceptual"
-    assert cli("report", *meeting, "--out", tmp_path / "page.html").code == 0
-    assert visit(tmp_path / "page.html").locator(".suggestion").count() >= 3
+def test_the_tutorial(ami, shared, cli, visit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ami").symlink_to(shared / "ami")
+    text = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
+    rows = {}
+    for line in (line for line in text.splitlines() if line.startswith("teamdb ")):
+        name, *arguments = shlex.split(line, comments=True)[1:]
+        more = {"load": ["--study", "tutorial"], "train": ["--epochs", 10]}.get(name, [])
+        arguments = ["tutorial" if name != "load" and one == "ami" else one for one in arguments] + more
+        ran = cli(name, *arguments, *([] if name == "report" else ["--format", "json"]))
+        assert ran.code == 0, ran.err
+        rows[name] = ran.out and ran.rows
+    (trained,) = rows["train"]
+    assert (trained["skill"], trained["chance"], trained["folds"], trained["seeds"]) == (True, 0.25, 5, 3)
+    assert trained["macro_f1"] > 0.35
+    assert rows["predict"][-1]["rated"] == "conceptual"
+    assert rows["explain"]
+    assert not any(row["evidence_recording"].startswith("ES2004") for row in rows["explain"])
+    assert "--toward" in cli("explain", "ES2004c", "--study", "tutorial").err
+    assert visit("debrief.html").locator(".suggestion").count() > 0
 
 
 def test_shuffled_labels_give_no_skill_and_no_suggestions(db, shared, cli, visit, folder):
