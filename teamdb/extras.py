@@ -11,6 +11,9 @@ def require(module: str, extra: str) -> ModuleType:
     """Import a library that comes with an extra, with its telemetry off."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ["PYANNOTE_METRICS_ENABLED"] = "0"
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Under `uv run`, Ray would otherwise upload the working folder, with any recordings in it, to the cluster.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

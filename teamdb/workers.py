@@ -1,6 +1,5 @@
 """Spreading calls over this machine's cores, or over a Ray cluster."""
 
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +28,6 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray = require("ray", "ray")
     try:
         ray.init(address, log_to_driver=False, logging_level="error")

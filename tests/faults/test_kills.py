@@ -13,13 +13,14 @@ import teamdb
 from teamdb.etl import load, simulate
 from teamdb.learn import train
 
-KILLS = int(os.environ.get("TEAMDB_KILLS", 5))
+# A point's number picks the job and the victim. Ctrl-C has the points below zero.
+KILLS = range(-4, int(os.environ["TEAMDB_KILLS"])) if "TEAMDB_KILLS" in os.environ else (-2, 0, 5)
 JOBS = ("reload", "train", "remove", "load")
 TRAIN = {"target": "communication", "seeds": 1, "folds": 3}
 
 # Runs a command, and stops it at the start of a given writing statement, or halfway through it.
 _INTERRUPTED = """
-import itertools, os, sys, threading
+import itertools, os, signal, sys, threading
 from teamdb.cli.main import run
 from teamdb.store.database import Transaction
 
@@ -33,6 +34,8 @@ def counted(self, statement, /, **parameters):
     return real(self, statement, **parameters)
 
 Transaction.run = counted
+# A job that a shell starts in the background inherits an order to ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 run(sys.argv[5:])
 """
 
@@ -82,13 +85,11 @@ def interrupted(server, job, folder, victim, number, choose):
     return ["teamdb", *arguments]
 
 
-@pytest.mark.parametrize("point", range(KILLS + 2))
+@pytest.mark.parametrize("point", KILLS)
 def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(server, versions, point):
     (old_folder, old), (new_folder, new) = versions
     job, choose = JOBS[point % 4], random.Random(point)
-    victim, number = (
-        ("client", signal.SIGINT) if point >= KILLS else (("client", "server")[point // 4 % 2], signal.SIGKILL)
-    )
+    victim, number = ("client", signal.SIGINT) if point < 0 else (("client", "server")[point // 4 % 2], signal.SIGKILL)
     with teamdb.connect() as db:
         load(db, old_folder)
         if job == "load":

@@ -1,12 +1,14 @@
 import contextlib
+import importlib.util
 import threading
 
 import psutil
 import pytest
 import torch
-from studies import extra, random_graphs
+from studies import extra, random_graphs, require
 
 import teamdb
+from teamdb import extras
 from teamdb.etl.audio import smile
 from teamdb.learn.models import Recipe
 from teamdb.learn.protocol import Task, cross_validate
@@ -16,17 +18,13 @@ from teamdb.targets import Target
 @pytest.fixture(scope="module")
 def address():
     """A real Ray cluster of two nodes with one core each, on this machine."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        extra("ray")
-        from ray.cluster_utils import Cluster
-
-        cluster, node = Cluster(), {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
-        cluster.add_node(**node, include_dashboard=False)
-        cluster.add_node(**node)
-        yield cluster.address
-        cluster.shutdown()
+    require(importlib.util.find_spec("ray"), "ray is not installed; run the tests with --all-extras")
+    cluster = extras.require("ray.cluster_utils", "ray").Cluster()
+    node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
+    cluster.add_node(**node, include_dashboard=False)
+    cluster.add_node(**node)
+    yield cluster.address
+    cluster.shutdown()
 
 
 def test_a_cluster_trains_the_same_models_even_if_a_worker_is_killed(address):
