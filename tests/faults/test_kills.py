@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from studies import stored_graph
@@ -100,6 +101,9 @@ def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(serve
 
     again = interrupted(server, job, new_folder, victim, number, choose)
     with teamdb.connect() as db:
+        # A commit that the client sent before it died may still be under way.
+        while db.query("SHOW TRANSACTIONS").shape[0] > 1:
+            time.sleep(0.05)
         now = contents(db)
         assert all(own in (old[name], new[name]) for name, own in now.items())
         assert job in ("load", "remove") or now.keys() == old.keys()

@@ -19,12 +19,15 @@ from teamdb.targets import Target
 def address():
     """A real Ray cluster of two nodes with one core each, on this machine."""
     require(importlib.util.find_spec("ray"), "ray is not installed; run the tests with --all-extras")
-    cluster = extras.require("ray.cluster_utils", "ray").Cluster()
-    node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
-    cluster.add_node(**node, include_dashboard=False)
-    cluster.add_node(**node)
-    yield cluster.address
-    cluster.shutdown()
+    with pytest.MonkeyPatch.context() as patch:
+        # This keeps Ray on loopback, on every system.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        cluster = extras.require("ray.cluster_utils", "ray").Cluster()
+        node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
+        cluster.add_node(**node, include_dashboard=False)
+        cluster.add_node(**node)
+        yield cluster.address
+        cluster.shutdown()
 
 
 def test_a_cluster_trains_the_same_models_even_if_a_worker_is_killed(address):
