@@ -141,7 +141,7 @@ def test_retraining_on_shuffled_labels_gives_an_exact_p_value(db, study):
 def test_a_forest_is_stored_and_predicts_but_does_not_explain(db, study, tmp_path):
     assert train(db, "communication", model="rf", study=study, seeds=1)["skill"][0]
     assert predict(db, "simulated-01", study=study)["expected"].between(1, 7).all()
-    with pytest.raises(TeamdbError, match="no gradients"):
+    with pytest.raises(TeamdbError, match="gives no suggestions"):
         explain(db, "simulated-01", study=study)
     assert "gives no suggestions" in debrief(db, "simulated-01", tmp_path / "page.html", study=study).read_text()
 
