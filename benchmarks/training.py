@@ -35,7 +35,7 @@ SEEDS = 10
 
 def task_of(graphs: Graphs) -> Task:
     scored = graphs.take([at for at, segment in enumerate(graphs.segments) if segment.scored])
-    return Task(graphs.target, scored, [graphs.teams.get(s.recording) or s.recording for s in scored.segments])
+    return Task(graphs.target, scored, [scored.team(row) for row in range(len(scored))])
 
 
 def simulated_tasks() -> list[Task]:

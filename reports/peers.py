@@ -17,9 +17,8 @@ class Peers:
     def __init__(self, db: Database, study: Study) -> None:
         self.recordings = sorted(recordings(db, study.name), key=lambda recording: _natural(recording.name))
         self._shares = pattern(db, "talk-share", study=study.name).dropna(subset="share")
-        columns, rows = db.rows(
-            find_pattern("transitions").text, find_pattern("transitions").filled({"study": study.name})
-        )
+        transitions = find_pattern("transitions")
+        columns, rows = db.rows(transitions.text, transitions.filled({"study": study.name}))
         self._passes = pd.DataFrame(rows, columns=columns)
 
     def shares(self, recording: Recording, cast: Cast) -> list[Row]:

@@ -10,7 +10,7 @@ TIMING = (
     *("speaking", "speech_s", "longest_s", "overlap_s", "utterances", "turns"),
     *("overlapping_starts", "quick_replies", "short_utterances", "words"),
 )
-_BRIEF_MS = 1000
+BRIEF_MS = 1000
 
 
 def timing(speech: Spans, texts: list[str], grid: Windows, members: int) -> Measured:
@@ -45,8 +45,8 @@ def timing(speech: Spans, texts: list[str], grid: Windows, members: int) -> Meas
         "utterances": grid.total(began, slot, members),
         "turns": count(began, np.r_[True, slot[1:] != slot[:-1]]),
         "overlapping_starts": count(began, since_others_ms < 0),
-        "quick_replies": count(began, (since_others_ms >= 0) & (since_others_ms <= _BRIEF_MS)),
-        "short_utterances": count(ended, (end > start) & (end - start <= _BRIEF_MS)),
+        "quick_replies": count(began, (since_others_ms >= 0) & (since_others_ms <= BRIEF_MS)),
+        "short_utterances": count(ended, (end > start) & (end - start <= BRIEF_MS)),
     }
     measured = {Feature("timing", name): value for name, value in values.items()}
     if any(texts):

@@ -14,6 +14,7 @@ import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import checks
+from teamdb.etl.features.timing import BRIEF_MS
 from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
 from teamdb.etl.source import table
@@ -25,8 +26,6 @@ from teamdb.store.recordings import KINDS, Ids, RecordingGraph
 
 Row = dict[str, Any]
 
-# A quick reply is one that comes within this time of another's speech.
-_LOOK_BACK_MS = 1000
 _WORDS = Feature("words", "words")
 
 
@@ -158,7 +157,8 @@ class GrowingRecording:
         """The position of the first utterance that the windows from this one on depend upon."""
         edge_ms, heard = window * self._window_ms, self._heard
         at = max(bisect_left(heard, edge_ms, key=lambda row: row["start_ms"]) - 1, 0)
-        reach_ms = min(edge_ms - _LOOK_BACK_MS, heard[at]["end_ms"])
+        # A quick reply looks back this far for the speech that it follows.
+        reach_ms = min(edge_ms - BRIEF_MS, heard[at]["end_ms"])
         earliest = bisect_left(heard, reach_ms - self._longest_ms, key=lambda row: row["start_ms"])
         at = earliest + int(np.argmax([row["end_ms"] >= reach_ms for row in heard[earliest : at + 1]]))
         # One whole turn more gives the first turn that is written its link from the one before.

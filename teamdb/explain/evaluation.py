@@ -63,7 +63,7 @@ def evaluate(
     found, names = list(sample(db, stored, listed(toward), segments)), list(map(method_name, listed(method)))
     if not found:
         raise TeamdbError(f"No rated segment falls short of the wanted {stored.target.name}.")
-    has_voice = all(search.centroids and search.trial.graph.has("loudness") for _, search in found)
+    has_voice = all(search.has_voices for _, search in found)
     names = names or [name for name in METHODS if has_voice or name != "behavior"]
     plausibility, progress = _plausibility(db, stored), Progress("Evaluating", len(found))
     records, rows, curves = [], [], []

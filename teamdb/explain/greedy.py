@@ -20,7 +20,7 @@ def topology(search: Search) -> list[Suggestion]:
 
 
 def behavior(search: Search) -> list[Suggestion]:
-    if not (search.centroids and search.trial.graph.has("loudness")):
+    if not search.has_voices:
         raise TeamdbError("The behavior method needs a model that reads voices. Load with --voice, and train again.")
     return _smallest(search.trial, behavior_edits(search))
 

@@ -14,25 +14,20 @@ class Plausibility:
     team was ever in counts as 0."""
 
     def __init__(self, graphs: Graphs) -> None:
-        self._teams = graphs.teams
         self._seen: dict[tuple[object, ...], Counter[tuple[str, object]]] = defaultdict(Counter)
         for row in range(len(graphs)):
             own = States(graphs.take([row]))
             for t, slot in np.argwhere(own.present):
-                self._seen[_setting(own, t, slot)][self._team(own), bool(own.speaking[t, slot])] += 1
+                self._seen[_setting(own, t, slot)][own.graph.team(0), bool(own.speaking[t, slot])] += 1
                 if behavior := own.behavior(slot, own.values[t, slot]):
-                    self._seen[own.members[slot].role,][self._team(own), behavior] += 1
+                    self._seen[own.members[slot].role,][own.graph.team(0), behavior] += 1
 
     def __call__(self, own: States, edit: Edit) -> float:
         of_voice = edit.change == "voice"
         seen = self._seen[(own.members[edit.slot].role,) if of_voice else _setting(own, edit.t, edit.slot)]
         wanted = own.behavior(edit.slot, edit.values) if of_voice else edit.change == "speak"
-        others = [(done, count) for (team, done), count in seen.items() if team != self._team(own)]
+        others = [(done, count) for (team, done), count in seen.items() if team != own.graph.team(0)]
         return sum(count for done, count in others if done == wanted) / max(1, sum(count for _, count in others))
-
-    def _team(self, own: States) -> str:
-        recording = own.graph.segments[0].recording
-        return self._teams.get(recording) or recording
 
 
 def _setting(own: States, t: int, slot: int) -> tuple[object, ...]:

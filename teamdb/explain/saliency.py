@@ -14,9 +14,6 @@ from teamdb.learn.tensors import Graphs
 class Saliency(NamedTuple):
     """The size of the goal's gradient, from single inputs up to the two things that a member can do otherwise."""
 
-    features: Tensor  # [T, N, inputs]
-    nodes: Tensor  # [T, N]
-    edges: Tensor  # [T, N listeners, N speakers], for those that are there and those that could be
     links: Tensor  # [T, N]: speech or silence, from a state's timing and words and its outgoing edges
     behaviors: Tensor  # [T, N]: from a state's voice
 
@@ -35,4 +32,4 @@ def saliency(ensemble: Ensemble, example: Graphs, goal: Goal) -> Saliency:
         features[..., ensemble.encoder.inputs_of(groups)].sum(-1)
         for groups in ({*SPEECH_GROUPS} - {"voice"}, ["voice"])
     )
-    return Saliency(features, features.sum(-1), edges, of_speech + edges.sum(-2), of_voice)
+    return Saliency(of_speech + edges.sum(-2), of_voice)

@@ -41,7 +41,7 @@ def what_if(
     explainer = Explainer(db, stored, fold_that_scores(db, stored, found), listed(toward))
     graphs, by_row = explainer.segments(found), defaultdict(list)
     for member, start_s, change in edits:
-        t = round(start_s * 1000) // round(found.window_s * 1000)
+        t = found.window_at(start_s)
         row = next((row for row, s in enumerate(graphs.segments) if s.t <= t < s.t + s.windows), None)
         if row is None:
             raise TeamdbError(f"{recording} has no observed window at {start_s:g} s.")

@@ -22,6 +22,10 @@ class Search:
     roles: Collection[str] = ()
 
     @property
+    def has_voices(self) -> bool:
+        return bool(self.centroids) and self.trial.graph.has("loudness")
+
+    @property
     def editable(self) -> np.ndarray:
         """[T, N]: the states that a suggestion may change. Someone who is absent has none."""
         states = self.trial.states

@@ -44,7 +44,7 @@ def graph(
     """One graph of `windows` windows (default: a segment's), from the window that holds `start_s`."""
     found = find_study(db, study, recording=recording)
     (wanted,) = recordings(db, found.name, [recording])
-    t = round(start_s * 1000) // round(wanted.window_s * 1000)
+    t = wanted.window_at(start_s)
     length = min(found.segment_windows if windows is None else windows, wanted.windows - t)
     if t < 0 or length < 1:
         raise TeamdbError(f"{recording} lasts {wanted.duration_s:g} s, so that span holds none of its windows.")

@@ -98,6 +98,11 @@ class Graphs:
             segments=tuple(replace(segment, windows=min(segment.windows, length)) for segment in self.segments),
         )
 
+    def team(self, row: int) -> str:
+        """A recording with no team is its own."""
+        recording = self.segments[row].recording
+        return self.teams.get(recording) or recording
+
     def has(self, name: str) -> bool:
         return any(str(column) == name for column in self.columns)
 
@@ -141,7 +146,7 @@ class Graphs:
             members=[member.name for member in self.members[row]],
             columns=[str(column) for column in self.columns],
             recording=segment.recording,
-            team=self.teams.get(segment.recording) or segment.recording,
+            team=self.team(row),
             y=self._label(segment),
         )
 

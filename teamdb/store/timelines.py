@@ -43,6 +43,9 @@ class Recording:
     live: bool = False
     left_out: frozenset[str] = frozenset()
 
+    def window_at(self, time_s: float) -> int:
+        return round(time_s * 1000) // round(self.window_s * 1000)
+
     def rated(self, target: Target) -> list[Rating]:
         if target.built_in:
             # A recording that is still being watched has no duration yet.
