@@ -14,13 +14,13 @@ from pathlib import Path
 
 import stock
 import torch
-from harness import at_its_best, row, show, timed
+from harness import Timed, at_its_best, row, show, timed
 from torch_geometric.loader import DataLoader
 
 from teamdb.etl import simulate
 from teamdb.etl.study import prepare
 from teamdb.features import Feature
-from teamdb.learn import protocol, read_tensors, scores
+from teamdb.learn import protocol, read_tensors, scores, trainer
 from teamdb.learn.devices import choose_device
 from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.models import Recipe
@@ -91,16 +91,29 @@ def stock_run(
     return measured, objective.decode(network.eval()(batch.to(device)).detach().cpu(), task.target)
 
 
+def epochs_alone(tasks: list[Task], plan: list[protocol.Fold], recipe: Recipe, device: torch.device) -> Timed:
+    """What twice the epochs take longer. As in the baseline's time, no preparation or scoring is left in that."""
+    jobs = [protocol.prepare(task, fold)[0] for task in tasks for fold in plan]
+    once, twice = (
+        timed(lambda own=own: len(list(trainer.fit(jobs, own, range(SEEDS), device))))
+        for own in (recipe, replace(recipe, epochs=2 * recipe.epochs))
+    )
+    return twice._replace(seconds=twice.seconds - once.seconds)
+
+
 def rows(
     name: str, tasks: list[Task], device: torch.device, model: str, epochs: int, folds: int | None = None
 ) -> Iterator[dict]:
     recipe, plan = Recipe(model, epochs=epochs), protocol.plan(tasks[0].teams, folds)[:-1]
     runs = len(tasks) * len(plan) * SEEDS
     ours = timed(lambda: protocol.cross_validate(tasks, recipe, range(SEEDS), device, folds, final=False))
+    alone = None if device.type == "cpu" else epochs_alone(tasks, plan, recipe, device)
     stock_run(tasks[0], plan[0], replace(recipe, epochs=1), device, False)
     for prebuilt, baseline in ((False, "PyG DataLoader"), (True, "PyG, batches built beforehand")):
         theirs = at_its_best(lambda prebuilt=prebuilt: stock_run(tasks[0], plan[0], recipe, device, prebuilt)[0])
         yield row(f"Training {model}: {runs} runs, {epochs} epochs", name, ours, baseline, theirs, runs)
+        if alone:
+            yield row("The same, its epochs alone", name, alone, baseline, theirs, runs)
 
 
 def same_results(name: str, task: Task, device: torch.device, seeds: int = 5) -> None:

@@ -18,7 +18,7 @@ from torch.func import functional_call, vmap
 from torch.nn.utils import parameters_to_vector
 from torch.utils._pytree import tree_map
 
-from teamdb.learn.devices import has_bfloat16
+from teamdb.learn.devices import has_bfloat16, replayed
 from teamdb.learn.models import Recipe, Shape, build
 from teamdb.learn.objective import loss
 from teamdb.learn.tensors import Batch
@@ -70,7 +70,7 @@ def train_stack(
             network = build(recipe, shape)
         initial.append(parameters_to_vector(network.parameters()).detach())
     shapes = {name: parameter.shape for name, parameter in network.to(device).named_parameters()}
-    flat = torch.stack(initial).unflatten(0, (len(jobs), len(seeds))).to(device).requires_grad_()
+    flat = torch.stack(initial).unflatten(0, (len(jobs), len(seeds))).to(device)
 
     fast = torch.bfloat16 if recipe.mixed_precision and has_bfloat16(device) else torch.float32
 
@@ -87,7 +87,7 @@ def train_stack(
         output = functional_call(network, weights, (graphs, spans, keep), tie_weights=False)[1]
         return (loss(output, encoded.unsqueeze(1)) * shares[: spans.shape[1]]).sum()
 
-    def losses(keep: Tensor, lengths: Tensor, *rows: Tensor) -> Tensor:
+    def losses(flat: Tensor, keep: Tensor, lengths: Tensor, *rows: Tensor) -> Tensor:
         """[jobs, seeds]. `lengths` [jobs, rows, prefixes] are shares of each segment's windows."""
         graphs, encoded = Batch(*rows[:-1]), rows[-1]
         observed = graphs.present.amax(-1).unsqueeze(-2)
@@ -100,24 +100,28 @@ def train_stack(
     training = _padded([job.training for job in jobs], device)
     validation = _padded([job.validation or _no_rows(job.training) for job in jobs], device)
     moments = torch.zeros_like(flat), torch.zeros_like(flat)
-    best, best_loss = flat.detach().clone(), torch.full(flat.shape[:2], torch.inf, device=device)
+    best, best_loss = flat.clone(), torch.full(flat.shape[:2], torch.inf, device=device)
     stack = torch.arange(len(jobs), device=device).unsqueeze(1)
 
+    def gradient(rows: Tensor, lengths: Tensor, kept: Tensor) -> Tensor:
+        weights, sizes = flat.detach().requires_grad_(), (rows >= 0).sum(1, keepdim=True)
+        summed = losses(weights, kept / (1 - recipe.dropout), lengths, *(tensor[stack, rows] for tensor in training))
+        (found,) = torch.autograd.grad((summed / sizes).sum(), weights, materialize_grads=True)
+        return found * (_MAX_GRADIENT_NORM / found.norm(dim=-1, keepdim=True)).clamp(max=1)
+
     for epoch in range(recipe.epochs):
-        rows, lengths, keeps = (drawn.to(device) for drawn in _draw_epoch(jobs, recipe, steps, orders, noises))
+        drawn = (tensor.to(device) for tensor in _draw_epoch(jobs, recipe, steps, orders, noises))
         network.train()
-        for step in range(steps):
-            sizes = (rows[step] >= 0).sum(1, keepdim=True)
-            summed = losses(keeps[step], lengths[step], *(tensor[stack, rows[step]] for tensor in training))
-            (gradient,) = torch.autograd.grad((summed / sizes).sum(), flat, materialize_grads=True)
-            gradient *= (_MAX_GRADIENT_NORM / gradient.norm(dim=-1, keepdim=True)).clamp(max=1)
-            rate = recipe.learning_rate * schedule(epoch * steps + step, recipe.epochs * steps)
-            adamw(flat.detach(), gradient, *moments, epoch * steps + step + 1, rate, recipe.weight_decay)
+        for step, batch in enumerate(zip(*drawn, strict=True), epoch * steps):
+            if step == 0:
+                gradient_of = gradient if recipe.module else replayed(gradient, *batch)
+            rate = recipe.learning_rate * schedule(step, recipe.epochs * steps)
+            adamw(flat, gradient_of(*batch), *moments, step + 1, rate, recipe.weight_decay)
         if epoch >= recipe.epochs * recipe.validate_from or epoch == recipe.epochs - 1:
             network.eval()
             with torch.no_grad():
                 keep, whole = flat.new_ones(*flat.shape[:2], 1, recipe.hidden), flat.new_ones(len(jobs), 1, 1)
-                now = losses(keep, whole, *validation)
+                now = losses(flat, keep, whole, *validation)
                 # A tie goes to the later epoch, so a job with nothing to validate on keeps its last.
                 best = torch.where((now <= best_loss).unsqueeze(-1), flat, best)
                 best_loss = torch.minimum(now, best_loss)
@@ -167,7 +171,7 @@ def _draw_epoch(
     jobs: Sequence[Job], recipe: Recipe, steps: int, orders: list[torch.Generator], noises: list[torch.Generator]
 ) -> tuple[Tensor, Tensor, Tensor]:
     """For each step: its rows [jobs, batch], with -1 for padding; the share of each row that is whole and that is a
-    prefix [jobs, batch, 2]; and dropout masks [jobs, seeds, batch, hidden]."""
+    prefix [jobs, batch, 2]; and what dropout keeps [jobs, seeds, batch, hidden]."""
     width = max(math.ceil(len(job.training) / steps) for job in jobs)
     rows = torch.full((len(jobs), width * steps), -1)
     lengths = torch.ones(*rows.shape, 2)
@@ -178,8 +182,7 @@ def _draw_epoch(
         lengths[index, :count, 1] = 1 - torch.rand(count, generator=order)
         for seed, own in enumerate(draws[index]):
             own[:count].uniform_(generator=noises[index * draws.shape[1] + seed])
-    keeps = (draws >= recipe.dropout) / (1 - recipe.dropout)
-    by_step = ((rows, 1), (lengths, 1), (keeps, 2))
+    by_step = ((rows, 1), (lengths, 1), (draws >= recipe.dropout, 2))
     return tuple(drawn.unflatten(at, (width, steps)).movedim(at + 1, 0) for drawn, at in by_step)
 
 

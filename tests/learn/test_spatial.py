@@ -58,20 +58,24 @@ def test_gcn_on_one_directed_edge():
     assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
 
 
+@pytest.mark.parametrize("gpu_forms", [False, True])
 @pytest.mark.parametrize("stacked", [(0, None, None), (0, 0, 0), (None, 0, 0)])
-def test_the_kernels_equal_pytorchs_own_forms_in_a_stack(stacked):
+def test_the_kernels_equal_pytorchs_own_forms_in_a_stack(stacked, gpu_forms, monkeypatch):
+    monkeypatch.setattr(kernels, "_by_products", lambda _: gpu_forms)
     torch.manual_seed(0)
     shapes = ((2, 3, 4, HIDDEN), (2, 3, 4, 4), (2, 3, 4))
     given = [torch.randn(shape if at is None else (3, *shape)) for shape, at in zip(shapes, stacked, strict=True)]
     later = torch.tensor([0.0, 1, 1]).view(3, 1)
 
     def ours(h, within, across):
-        return kernels.normalize(kernels.gather(h, within, across * later))
+        both = kernels.gather(h, within, across * later)
+        return kernels.normalize(both), kernels.gather(h, within) - 2 * kernels.gather(h, None, across * later)
 
     def theirs(h, within, across):
-        return torch.layer_norm(within @ h + (across * later).unsqueeze(-1) * kernels.earlier(h), [HIDDEN])
+        heard, before = within @ h, (across * later).unsqueeze(-1) * kernels.earlier(h)
+        return torch.layer_norm(heard + before, [HIDDEN]), heard - 2 * before
 
-    leaves, direction = [tensor.requires_grad_() for tensor in given], torch.randn(3, *shapes[0])
+    leaves, direction = [tensor.requires_grad_() for tensor in given], tuple(torch.randn(2, 3, *shapes[0]))
     outputs = [torch.func.vmap(function, stacked)(*leaves) for function in (ours, theirs)]
     torch.testing.assert_close(*outputs)
     torch.testing.assert_close(*(torch.autograd.grad(one, leaves, direction) for one in outputs), atol=1e-4, rtol=1e-4)

@@ -3,8 +3,10 @@ from dataclasses import replace
 import pytest
 import torch
 from studies import random_graphs
+from torch_geometric.nn import SAGEConv, global_mean_pool
 
 from teamdb import TeamdbError
+from teamdb.learn import trainer
 from teamdb.learn.devices import choose_device
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.models import MODELS, Recipe, build
@@ -29,28 +31,63 @@ def examples(seed, segments):
 JOBS = [Job("a", examples(0, 15), examples(1, 3)), Job("b", examples(2, 11), examples(3, 5)), Job("c", examples(4, 9))]
 
 
+GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def outputs(recipe, job, weights, seed=0):
+    """Runs are compared by these: Adam turns rounding noise into steps for weights that have no effect on them."""
+    own = {name: weight[seed] for name, weight in weights.items()}
+    return torch.func.functional_call(build(recipe, job.shape(recipe)[2]).eval(), own, (job.training.graphs,))[1]
+
+
+def trained_outputs(recipe, device):
+    trained = fit(JOBS, recipe, [0, 1], choose_device(device))
+    return [outputs(recipe, job, weights, 1) for job, weights in zip(JOBS, trained, strict=True)]
+
+
 @pytest.mark.parametrize("model", NEURAL)
 def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
     recipe = Recipe(model, hidden=8, epochs=4, batch_size=8, mixed_precision=False)
     stacked = train_stack(JOBS, recipe, [0, 1, 2], CPU)
     for job, together in zip(JOBS, stacked, strict=True):
         (alone,) = fit([job], recipe, [1], CPU)
-        # Outputs are compared, since Adam turns rounding noise into steps for weights that have no effect on them.
-        network = build(recipe, job.shape(recipe)[2])
-        ours, theirs = (
-            torch.func.functional_call(network, {name: w[at] for name, w in own.items()}, (job.training.graphs,))[1]
-            for own, at in ((together, 1), (alone, 0))
-        )
-        torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
+        torch.testing.assert_close(outputs(recipe, job, together, 1), outputs(recipe, job, alone), atol=2e-3, rtol=1e-3)
         assert not torch.allclose(together["body.read.weight"][0], together["body.read.weight"][1])
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("model", ["te-gcn", "te-gin", "gru", "typed"])
-def test_a_gpu_gives_the_cpus_weights(model):
+@GPU
+@pytest.mark.parametrize("model", [*NEURAL, "blstm"])
+def test_a_gpu_gives_the_cpus_results(model):
     recipe = Recipe(model, hidden=8, epochs=4, batch_size=8, mixed_precision=False)
-    on_cpu, on_gpu = (list(fit(JOBS, recipe, [0, 1], device)) for device in (CPU, choose_device("auto")))
-    torch.testing.assert_close(on_gpu, on_cpu, atol=2e-3, rtol=1e-2)
+    torch.testing.assert_close(trained_outputs(recipe, "cuda"), trained_outputs(recipe, "cpu"), atol=2e-3, rtol=1e-2)
+
+
+@GPU
+@pytest.mark.parametrize("model", [*NEURAL, "blstm"])
+def test_a_gpu_repeats_itself_with_the_default_settings(model):
+    first, again = (trained_outputs(Recipe(model, epochs=2), "cuda") for _ in range(2))
+    torch.testing.assert_close(first, again, atol=0, rtol=0)
+
+
+class Sage(SAGEConv):
+    def forward(self, x, edge_index, batch):
+        return global_mean_pool(super().forward(x, edge_index), batch)
+
+
+@GPU
+def test_a_users_module_gives_the_cpus_results_on_a_gpu():
+    recipe = Recipe("sage", module=Sage, epochs=4, batch_size=8)
+    torch.testing.assert_close(trained_outputs(recipe, "cuda"), trained_outputs(recipe, "cpu"), atol=2e-3, rtol=1e-2)
+
+
+@GPU
+def test_a_thread_for_each_gpu_gives_the_results_of_one(monkeypatch):
+    recipe = Recipe(hidden=8, epochs=4, batch_size=8, mixed_precision=False)
+    on_one = trained_outputs(recipe, "cuda:0")
+    monkeypatch.setattr(
+        trainer, "each_of", lambda device: [torch.device("cuda", n % torch.cuda.device_count()) for n in range(3)]
+    )
+    torch.testing.assert_close(trained_outputs(recipe, "cuda"), on_one, atol=2e-3, rtol=1e-2)
 
 
 def test_worker_processes_give_this_processs_weights():
@@ -60,15 +97,12 @@ def test_worker_processes_give_this_processs_weights():
     assert progress.done == 2 * 3 * 2 * len(JOBS)
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=GPU)])
 @pytest.mark.parametrize("model", ["typed", "te-gat", "gin+mha", "tgn"])
-def test_mixed_precision_follows_full_precision(model):
+def test_mixed_precision_follows_full_precision(model, device):
     recipes = [Recipe(model, hidden=8, epochs=2, mixed_precision=mixed) for mixed in (False, True)]
-    network = build(recipes[0], JOBS[0].shape(recipes[0])[2])
-    outputs = [
-        torch.func.functional_call(network, {name: w[0] for name, w in own.items()}, (JOBS[0].training.graphs,))[1]
-        for (own,) in (fit(JOBS[:1], recipe, [0], CPU) for recipe in recipes)
-    ]
-    torch.testing.assert_close(*outputs, atol=0.1, rtol=0)
+    full, mixed = (outputs(one, JOBS[0], *fit(JOBS[:1], one, [0], choose_device(device))) for one in recipes)
+    torch.testing.assert_close(full, mixed, atol=0.1, rtol=0)
 
 
 def test_the_optimizer_is_pytorchs_adamw():

@@ -1,4 +1,7 @@
-"""The two operations that PyTorch's own forms make slow on many tiny graphs. Both take any leading dimensions."""
+"""The two operations that PyTorch's own forms make slow on many tiny graphs. Both take any leading dimensions.
+
+A GPU's kernels for bags and for sums over short rows leave most of it idle, so there both are matrix products.
+"""
 
 from functools import lru_cache
 from typing import Any
@@ -22,25 +25,47 @@ def gather(h: Tensor, within: Tensor | None = None, across: Tensor | None = None
 
 def normalize(h: Tensor) -> Tensor:
     """Layer norm over the last dimension, with no weights."""
-    return _Normalize.apply(h)[0]
+    return (_NormalizeByProducts if _by_products(h) else _Normalize).apply(h)[0]
+
+
+def _by_products(h: Tensor) -> bool:
+    return h.is_cuda
 
 
 @lru_cache(maxsize=8)
-def _bags(windows: int, slots: int, within: bool, step: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def _bags(windows: int, slots: int, within: bool, step: int) -> tuple[Tensor, Tensor]:
     """For each state, the flat positions of its window's states and of its own `step` windows on, and their offsets."""
-    state = torch.arange(windows * slots, dtype=torch.int32, device=device).view(windows, slots)
+    state = torch.arange(windows * slots, dtype=torch.int32).view(windows, slots)
     parts = [state.unsqueeze(1).expand(-1, slots, -1)] if within else []
     bags = torch.cat([*parts, state.roll(-step, 0).unsqueeze(-1)] if step else parts, -1)
     return bags.flatten(), state.flatten() * bags.shape[-1]
 
 
 def _weighted_sums(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
+    """As `gather`, with `across` weighing the state `step` windows on."""
+    return (_sums_by_products if _by_products(h) else _sums_by_bags)(h, within, across, step)
+
+
+def _sums_by_products(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
+    # Where seeds share their edges, einsum makes one product of them all.
+    heard = h.new_zeros(()) if within is None else torch.einsum("...ij,...jh->...ih", within, h)
+    if across is None:
+        return heard.contiguous()
+    heard, across, h = torch.broadcast_tensors(heard, across, h)
+    sums, moved, to = h.new_empty(h.shape), h.shape[-3] - 1, int(step < 0)
+    parts = (heard.narrow(-3, to, moved), across.narrow(-3, to, moved), h.narrow(-3, 1 - to, moved))
+    torch.addcmul(*parts, out=sums.narrow(-3, to, moved))
+    sums.select(-3, to - 1).copy_(heard.select(-3, to - 1))
+    return sums
+
+
+def _sums_by_bags(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
     # One embedding bag for each state is several times faster than one tiny matrix product for each window.
     parts = [part for part in (within, across) if part is not None]
     leading = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
     weights = torch.cat([part.expand(*leading, -1) for part in parts], -1)
     shape = torch.Size(np.broadcast_shapes(leading, h.shape[:-1]))
-    bags, offsets = _bags(shape[:-1].numel(), shape[-1], within is not None, 0 if across is None else step, h.device)
+    bags, offsets = _bags(shape[:-1].numel(), shape[-1], within is not None, 0 if across is None else step)
     rows, weights = (tensor.detach().expand(*shape, -1).contiguous() for tensor in (h, weights))
     sums = functional.embedding_bag(
         bags, rows.flatten(0, -2), offsets, mode="sum", per_sample_weights=weights.flatten()
@@ -98,3 +123,29 @@ class _Normalize(_Stackable):
         h, mean, scale = context.saved_tensors
         given = (gradient, h, h.shape[-1:], mean.contiguous(), scale.contiguous(), None, None, [True, False, False])
         return torch.ops.aten.native_layer_norm_backward(*given)[0]
+
+
+class _NormalizeByProducts(_Stackable):
+    @staticmethod
+    def forward(h: Tensor) -> tuple[Tensor, Tensor]:
+        mean, centre = _row_matrices(h)
+        centred = h @ centre
+        scale = (centred.square() @ mean).add_(1e-5).rsqrt_()
+        return centred.mul_(scale), scale
+
+    @staticmethod
+    def setup_context(context: Any, _: tuple[Tensor], output: tuple[Tensor, Tensor]) -> None:
+        context.save_for_backward(*output)
+        context.mark_non_differentiable(output[1])
+        context.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor, _: None) -> Tensor:
+        (normalized, scale), (mean, centre) = context.saved_tensors, _row_matrices(gradient)
+        return (gradient.addcmul(normalized, (gradient * normalized) @ mean, value=-1) @ centre).mul_(scale)
+
+
+def _row_matrices(h: Tensor) -> tuple[Tensor, Tensor]:
+    """The matrix that fills each row of h with its mean, and the one that takes that mean away."""
+    mean = h.new_full((h.shape[-1], h.shape[-1]), 1 / h.shape[-1])
+    return mean, torch.eye(len(mean), dtype=h.dtype, device=h.device) - mean
