@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["teamdb"], enable_loader_override=False
     from teamdb.errors import TeamdbError
     from teamdb.etl.live.arrivals import Arrivals
     from teamdb.etl.live.transcript import GrowingTranscript
+    from teamdb.etl.settings import Settings
     from teamdb.etl.study import prepare
 
 TALK = "speaker,start,end,text\nAna,0,4.5,Hello\nBo,3,20,Yes?\n"
@@ -71,7 +72,7 @@ def attempt(folder: Path, target: str, data: bytes) -> None:
     """The first byte chooses the file."""
     name = list(TARGETS[target])[data[0] % len(TARGETS[target])]
     if target == "live":
-        transcript, arrivals = GrowingTranscript("input", None), Arrivals(None, 15)
+        transcript, arrivals = GrowingTranscript("input", None, Settings()), Arrivals(None, 15, Settings())
         for at in range(1, len(data), 40):
             arrivals(transcript.add(data[at : at + 40]))
         arrivals(transcript.add(b"", last=True) + transcript.whole())

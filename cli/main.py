@@ -54,6 +54,8 @@ app.add_typer(db.app, name="db")
 
 
 def run(arguments: list[str] | None = None) -> None:
+    # A pipe on Windows, or under the C locale, would otherwise refuse many names.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     log, handler = logging.getLogger("teamdb"), Messages()
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)

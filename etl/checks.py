@@ -15,22 +15,22 @@ MAX_EDGES = 1_000_000
 MAX_UTTERANCES = 50_000
 
 
-def check_times(tables: dict[str, pd.DataFrame], window_ms: int, reading: Reading) -> None:
-    for table in tables.values():
-        start, end = table["start_ms"].to_numpy(), table["end_ms"].to_numpy()
-        limit_ms = MAX_WINDOWS * window_ms
-        faults = {
-            "the time {earliest:g} s is before the recording's start.": (start < 0) | ((end < 0) & np.isnan(start)),
-            "it ends at {end:g} s, before it starts at {start:g} s.": end < start,
-            f"the time {{latest:,.0f}} s is past the limit of {MAX_WINDOWS:,} windows ({limit_ms / 3.6e6:g} hours).\n"
-            "If times are in milliseconds, say so in the header, as in start_ms. "
-            "If the recording is that long, raise window_s in study.toml.": np.fmax(start, end) > limit_ms,
-        }
-        for cause, wrong in faults.items():
-            if wrong.any():
-                a, b = start[wrong] / 1000, end[wrong] / 1000
-                rows = table[wrong].assign(start=a, end=b, earliest=np.fmin(a, b), latest=np.fmax(a, b))
-                reading.fault_rows(rows[:1] if "limit" in cause else rows, cause)
+def check_times(table: pd.DataFrame, window_ms: int, reading: Reading) -> np.ndarray:
+    """Which rows have no fault."""
+    start, end, limit_ms = table["start_ms"].to_numpy(), table["end_ms"].to_numpy(), MAX_WINDOWS * window_ms
+    faults = {
+        "the time {earliest:g} s is before the recording's start.": (start < 0) | ((end < 0) & np.isnan(start)),
+        "it ends at {end:g} s, before it starts at {start:g} s.": end < start,
+        f"the time {{latest:,.0f}} s is past the limit of {MAX_WINDOWS:,} windows ({limit_ms / 3.6e6:g} hours).\n"
+        "If times are in milliseconds, say so in the header, as in start_ms. "
+        "If the recording is that long, raise window_s in study.toml.": np.fmax(start, end) > limit_ms,
+    }
+    for cause, wrong in faults.items():
+        if wrong.any():
+            a, b = start[wrong] / 1000, end[wrong] / 1000
+            rows = table[wrong].assign(start=a, end=b, earliest=np.fmin(a, b), latest=np.fmax(a, b))
+            reading.fault_rows(rows[:1] if "limit" in cause else rows, cause)
+    return ~np.any(list(faults.values()), 0)
 
 
 def check_transcripts(recording: str, utterances: pd.DataFrame, reading: Reading) -> None:

@@ -3,29 +3,35 @@
 import pandas as pd
 
 from teamdb import folders
+from teamdb.errors import some
 from teamdb.etl.features import Measured, Spans, text, voice
 from teamdb.etl.features.actions import actions
 from teamdb.etl.features.measures import measures
 from teamdb.etl.features.motion import motion
+from teamdb.etl.layout import Layout
 from teamdb.etl.readers.utterances import PREFIX
 from teamdb.etl.reading import Reading
-from teamdb.etl.windows import Windows
 from teamdb.store.catalog import Study
 
 
-def from_sheets(tables: dict[str, pd.DataFrame], grid: Windows, roster: list[str]) -> Measured:
+def from_sheets(layout: Layout) -> Measured:
     measured: Measured = {}
     for kind, measure in {"positions": motion, "actions": actions, "features": measures}.items():
-        if kind in tables:
-            measured |= measure(tables[kind], grid, roster)
+        if kind in layout.tables:
+            measured |= measure(layout.tables[kind], layout.grid, layout.roster)
     return measured
 
 
-def extracted(
-    name: str, tables: dict[str, pd.DataFrame], utterances: pd.DataFrame, grid: Windows, roster: list[str], study: Study
-) -> tuple[Measured, pd.DataFrame]:
-    """The voice and text features that the study asks for, and the attributed `utterances` with theirs."""
-    asked, cache, speech = study.extraction, folders.derived(study.name, name), Spans.of(utterances, roster)
+def extracted(layout: Layout, study: Study) -> tuple[Measured, pd.DataFrame]:
+    """The voice and text features that the study asks for, and the layout's utterances with theirs."""
+    tables, utterances, speech, grid, roster = (
+        layout.tables,
+        layout.utterances,
+        layout.speech,
+        layout.grid,
+        layout.roster,
+    )
+    asked, cache = study.extraction, folders.derived(study.name, layout.name)
     measured: Measured = {}
     microphones = _microphones(tables["audio"], roster) if "audio" in tables else []
     if microphones and asked.get("voice"):
@@ -46,8 +52,7 @@ def check_sources(recordings: dict[str, dict[str, pd.DataFrame]], study: Study, 
     wants_voice = study.extraction.get("voice") or study.extraction.get("emobase")
     for wanted, lacking, what in ((wants_voice, silent, "audio"), (study.extraction.get("text"), wordless, "text")):
         if wanted and lacking:
-            names = ", ".join(lacking[:5]) + (f" and {len(lacking) - 5} more" if len(lacking) > 5 else "")
-            reading.notes.append(f"There is no {what} for {names}, so no features are extracted from it there.")
+            reading.notes.append(f"There is no {what} for {some(lacking)}, so no features are extracted from it there.")
     if not wants_voice and len(silent) < len(recordings):
         reading.notes.append("The audio is not measured. For voice features, add --voice.")
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from teamdb.errors import nearest
+from teamdb.errors import nearest, some
 from teamdb.etl.reading import Reading
 from teamdb.etl.source import Source
 
@@ -136,4 +136,4 @@ def match_addressees(
     known |= members
     tables["utterances"]["addressee"] = respelled(addressees, known)
     if strangers := [name for name in addressees.unique() if name and folded(name) not in known]:
-        reading.notes.append(f"{recording}: these addressees are not members: {', '.join(strangers[:8])}.")
+        reading.notes.append(f"{recording}: these addressees are not members: {some(strangers)}.")

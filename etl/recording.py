@@ -1,19 +1,17 @@
-"""Building one recording's graph from its checked tables."""
+"""A recording that has been laid out, as nodes and edges."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from teamdb.etl import checks, measuring
-from teamdb.etl.features import Measured, Spans
+from teamdb.etl import measuring
+from teamdb.etl.features import Measured
 from teamdb.etl.features.behavior import behavior
-from teamdb.etl.features.timing import timing
 from teamdb.etl.floor import floor
-from teamdb.etl.presence import presence
+from teamdb.etl.layout import Layout
 from teamdb.etl.readers.utterances import PREFIX
-from teamdb.etl.reading import Reading
-from teamdb.etl.windows import Windows, last_window
+from teamdb.etl.windows import Windows
 from teamdb.features import SPEAKING, Feature
 from teamdb.store.catalog import Study
 from teamdb.store.recordings import Properties, RecordingGraph
@@ -22,51 +20,26 @@ _CAPTION_SLOP_S = 0.2
 _UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
 
 
-def build(
-    name: str, tables: dict[str, pd.DataFrame], study: Study, reading: Reading, *, extract: bool = False
-) -> RecordingGraph | None:
-    """None if the recording has a fault, which `reading` then holds. `extract` adds voice and text features."""
-    everything = tables["utterances"].sort_values(["start_ms", "end_ms", "member"], kind="stable")
-    utterances, file = everything[everything["member"] != ""], everything["file"].iloc[0]
-    members = _members(utterances, tables.get("members"))
-    roster = [member["name"] for member in members]
-    duration_ms, grid = _extent(tables, round(study.window_s * 1000))
-    if not checks.within_limit(name, file, reading, members=len(roster), utterances=len(utterances)):
-        return None
-
-    speech = Spans.of(utterances, roster)
-    measured = timing(speech, utterances["text"].tolist(), grid, len(roster))
-    speaking = measured[SPEAKING]
-    present = presence(name, {**tables, "utterances": utterances}, speaking, grid, roster, reading)
-    heard = int(((speaking & present).sum(1) * (present.sum(1) - 1)).sum())
-    if not checks.within_limit(name, file, reading, states=int(present.sum()), edges=heard + int(present.sum())):
-        return None
-    if extract:
-        slow, utterances = measuring.extracted(name, tables, utterances, grid, roster, study)
-        measured |= slow
-    measured |= measuring.from_sheets(tables, grid, roster)
+def build(layout: Layout, extract_for: Study | None = None) -> RecordingGraph:
+    """With `extract_for`, it has the voice and text features that this study asks for."""
+    tables, grid, present, speaking = layout.tables, layout.grid, layout.present, layout.timing[SPEAKING]
+    slow, utterances = measuring.extracted(layout, extract_for) if extract_for else ({}, layout.utterances)
+    measured, members = layout.timing | slow | measuring.from_sheets(layout), layout.members
     for feature in [feature for feature in measured if feature.group == "voice"]:
         measured[feature] = np.where(speaking & present, measured[feature], np.nan)
     properties_of_states = {feature.name: values for feature, values in sorted(measured.items())}
     if (classes := behavior(measured, speaking, members)) is not None:
         properties_of_states["behavior"] = classes
 
-    unattributed = everything[everything["member"] == ""]
-    unattributed_s = float((unattributed["end_ms"] - unattributed["start_ms"]).sum()) / 1000
-    if len(unattributed):
-        reading.notes.append(
-            f"{name}: {unattributed_s:g} s of speech is unattributed and left out "
-            f"({len(unattributed)} of {len(everything)} utterances have no speaker)."
-        )
     stays, said = tables.get("members"), _utterances(utterances)
-    sequence = floor(said, speech, present.sum(1) > 0, grid.window_ms)
+    sequence = floor(said, layout.speech, present.sum(1) > 0, grid.window_ms)
     properties = {
         "team": None if stays is None else next(filter(None, stays["team"]), None),
-        "duration_s": duration_ms / 1000,
-        "window_s": study.window_s,
+        "duration_s": layout.duration_ms / 1000,
+        "window_s": layout.window_s,
         "windows": grid.count,
         "shows": _shows(utterances, measured, classes is not None),
-        "unattributed_s": unattributed_s,
+        "unattributed_s": layout.unattributed_s,
         "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
     }
     features = sorted(feature for feature, values in measured.items() if pd.notna(values[present]).any())
@@ -75,14 +48,14 @@ def build(
     if any(member["leader"] for member in members):
         features.append(Feature("role", "leader"))
     return RecordingGraph(
-        name,
+        layout.name,
         _filled(properties),
         features,
         members,
         _states(members, present, properties_of_states, grid),
         *edges(present, speaking),
         said,
-        _ratings(tables.get("ratings"), duration_ms),
+        _ratings(tables.get("ratings"), layout.duration_ms),
         sequence.turns,
         sequence.next_turn,
         sequence.follows,
@@ -113,25 +86,6 @@ def edges(present: np.ndarray, speaking: np.ndarray) -> tuple[list[list[int]], l
     broadcast = np.column_stack([state[t, speaker][row], state[t[row], listener]])
     stays = present[:-1] & present[1:]
     return broadcast.tolist(), np.column_stack([state[:-1][stays], state[1:][stays]]).tolist()
-
-
-def _extent(tables: dict[str, pd.DataFrame], window_ms: int) -> tuple[int, Windows]:
-    """The recording lasts until the latest time in any of its tables."""
-    duration_ms, count = 0, 1
-    for table in tables.values():
-        start = np.nan_to_num(table["start_ms"].to_numpy()).astype(np.int64)
-        end = np.maximum(start, np.nan_to_num(table["end_ms"].to_numpy()).astype(np.int64))
-        duration_ms = max(duration_ms, int(end.max()))
-        count = max(count, int(last_window(start, end, window_ms).max()) + 1)
-    return duration_ms, Windows(window_ms, count)
-
-
-def _members(utterances: pd.DataFrame, stays: pd.DataFrame | None) -> list[Properties]:
-    members: dict[str, Properties] = {name: {"name": name, "leader": False} for name in utterances["member"].unique()}
-    for row in [] if stays is None else stays.to_dict("records"):
-        member = members.setdefault(row["member"], {"name": row["member"], "leader": False})
-        member |= _filled({"role": row["role"], "person": row["person"], "leader": row["leader"] or member["leader"]})
-    return [members[name] for name in sorted(members)]
 
 
 def _states(

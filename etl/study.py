@@ -15,6 +15,7 @@ from teamdb.etl.audio import files
 from teamdb.etl.corpora import read_corpus
 from teamdb.etl.features.text import DEFAULT_MODEL
 from teamdb.etl.folder import entry, read_source
+from teamdb.etl.layout import lay_out
 from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
 from teamdb.etl.settings import Settings, TargetSettings, read_settings
@@ -73,17 +74,16 @@ def prepare(
         extraction,
     )
     recordings = source.by_recording()
-    graphs = [
-        build(own, tables, study, reading) for own, tables in recordings.items() if _check(own, tables, study, reading)
-    ]
+    sound = (own for own, tables in recordings.items() if _check(own, tables, study, reading))
+    layouts = [layout for own in sound if (layout := lay_out(own, recordings[own], study.window_s, reading))]
     measuring.check_sources(recordings, study, reading)
     reading.finish()
-    if extract and extraction:
-        graphs = []
-        for number, (own, tables) in enumerate(recordings.items(), 1):
-            log.info("Extracting features: %s (%d of %d)", own, number, len(recordings))
-            graphs.append(build(own, tables, study, Reading(reading.root), extract=True))
-    return Prepared(study, [graph for graph in graphs if graph], reading)
+    graphs, extract_for = [], study if extract and extraction else None
+    for number, layout in enumerate(layouts, 1):
+        if extract_for:
+            log.info("Extracting features: %s (%d of %d)", layout.name, number, len(layouts))
+        graphs.append(build(layout, extract_for))
+    return Prepared(study, graphs, reading)
 
 
 def _inherit(settings: Settings, base: Study) -> dict[str, Any]:
@@ -109,7 +109,8 @@ def _check(recording: str, tables: dict[str, pd.DataFrame], study: Study, readin
     clocks.anchor(recording, tables, reading)
     if "audio" in tables:
         files.align(recording, tables, reading)
-    checks.check_times(tables, round(study.window_s * 1000), reading)
+    for table in tables.values():
+        checks.check_times(table, round(study.window_s * 1000), reading)
     checks.check_transcripts(recording, tables["utterances"], reading)
     if "members" in tables:
         checks.check_roster(recording, tables["members"], reading)

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from teamdb.exchange.exports import write_csv
 from teamdb.files import replacing
+from teamdb.reports.diagrams import matrix
 from teamdb.reports.figures import BLUE, MUTED, chart
 from teamdb.reports.pages import write_page
-from teamdb.reports.pattern_charts import matrix
 
 if TYPE_CHECKING:
     from teamdb.learn.comparison import Comparison

@@ -12,8 +12,8 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, PercentFormatter
 
+from teamdb.reports.diagrams import network
 from teamdb.reports.figures import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, VERMILION, chart, short
-from teamdb.reports.pattern_charts import network
 from teamdb.reports.words import clock, spaced
 from teamdb.targets import Target
 

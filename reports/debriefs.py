@@ -33,7 +33,7 @@ def debrief(
     It shows the suggestions that `explain` last stored, and runs `explain` where there are none or `toward` is given.
     Without a model that has skill, its moments come from patterns.
     """
-    found = find_study(db, study, recording=recording, target=next(iter(listed(options.get("target"))), None))
+    found = find_study(db, study, recording=recording, target=options.get("target"))
     default = "debrief.html" if options.get("anonymize") else f"{file_name(recording)}-debrief.html"
     return write(db, found, Peers(db, found), recording, Path(out or default), **options)
 
@@ -43,7 +43,7 @@ def debrief_all(db: Database, out: str | Path | None = None, *, study: str | Non
 
     The index names every recording, so it is for the facilitator alone.
     """
-    found = find_study(db, study, target=next(iter(listed(options.get("target"))), None))
+    found = find_study(db, study, target=options.get("target"))
     folder, peers = Path(out or f"{file_name(found.name)}-debriefs"), Peers(db, found)
     progress, pages = Progress("Writing debriefs", len(peers.recordings)), []
     for number, recording in enumerate(peers.recordings, 1):

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
-INK, MUTED, FAINT = "#1c2733", "#566372", "#e3e8ed"
+BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+INK, MUTED, GREY, FAINT = "#1c2733", "#566372", "#aab4bf", "#e3e8ed"
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -25,7 +25,7 @@ _STYLE: Any = {
     "font.size": 9.5,
     "text.color": INK,
     "axes.labelcolor": MUTED,
-    "axes.edgecolor": "#aab4bf",
+    "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.spines.left": False,

@@ -42,13 +42,12 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
     if not model.skill:
         return Finding(model, "It showed no skill: on teams that it had not seen, it did no better than chance.")
     where = {"model": model.key, "recording": recording}
-    asked: dict[str, Any] = {"model": model.name, "study": model.study.name}
     predictions = db.read("learn/predictions", **where)
     if not predictions:
-        from teamdb.learn import predict
+        from teamdb.learn.prediction import predict_with
 
         try:
-            predict(db, recording, model.target.name, **asked)
+            predict_with(db, model, recording)
         except DatabaseError:
             raise
         except TeamdbError as refusal:
@@ -64,9 +63,9 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
         finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
         return finding
     if toward or not suggestions:
-        from teamdb.explain import explain
+        from teamdb.explain.suggestions import explain_with
 
-        explain(db, recording, model.target.name, toward=toward, **asked)
+        explain_with(db, model, recording, toward)
         suggestions = db.read("learn/suggestions", **where)
     # A team's time is short, so it hears only of changes that gain at least half as much as the best.
     rows = [row["suggestion"] for row in suggestions]

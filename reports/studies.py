@@ -208,7 +208,7 @@ def pattern_report(
 
     Behavior classes are called by what was measured, or with `class_names` by the papers' names.
     """
-    found = find_study(db, study, target=next(iter(listed(target)), None))
+    found = find_study(db, study, target=target)
     maker = _Maker(db, found, recordings(db, found.name), class_names)
     return write_page(
         "study.html",

@@ -1,7 +1,7 @@
 """The errors that a user can cause and put right."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -51,5 +51,12 @@ def nearest(name: str, known: Iterable[str]) -> str:
     folded = {candidate.casefold(): candidate for candidate in known}
     if close := difflib.get_close_matches(name.casefold(), folded, n=1):
         return f"Did you mean {folded[close[0]]}?"
-    names = sorted(folded.values())
-    return f"Known: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}." if names else "There are none yet."
+    return f"Known: {some(sorted(folded.values()), 12)}." if folded else "There are none yet."
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    """
+    >>> some("abcde", 2), some("ab", 2)
+    ('a, b and 3 more', 'a, b')
+    """
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -1,5 +1,6 @@
 """Writing a user's output files."""
 
+import os
 import re
 import secrets
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield draft
+        # Otherwise a power cut could leave the new name on an empty file.
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Spreading calls over this machine's cores, or over a Ray cluster."""
 
 import signal
+import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -9,6 +10,7 @@ from contextvars import ContextVar
 from functools import cache
 from types import ModuleType
 from typing import Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 from teamdb.errors import TeamdbError
 from teamdb.extras import require
@@ -30,8 +32,14 @@ def cluster(address: str | None) -> Iterator[None]:
         return
     ray = require("ray", "ray")
     try:
+        if address not in ("auto", "local"):
+            # Ray itself would keep trying for many minutes.
+            parts = urlsplit(address if "://" in address else f"//{address}")
+            if not (parts.hostname and parts.port):
+                raise ValueError("write it as HOST:PORT, as ray://HOST:PORT, or as auto.")
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
         ray.init(address, log_to_driver=False, logging_level="error")
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise TeamdbError(f"No Ray cluster answers at {address}: {error}") from None
     token = _ray.set(ray)
     try:

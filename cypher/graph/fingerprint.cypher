@@ -1,13 +1,18 @@
-// Sums that move when a recording's states, their features or their edges are changed in Cypher.
-// Parameters: study, recordings, features (property names).
+// Sums that move when a recording's states, their features or their edges are changed in Cypher. A vector counts by its
+// first four values. Parameters: study, recordings; number, vector and category (property names of each kind).
 UNWIND $recordings AS recording
 MATCH (r:Recording {teamdb_key: [$study, recording]})
 CALL (r) {
   MATCH (r)<-[:TOOK_PART_IN]-(:Member)-[:HAS_STATE]->(s)
-  WITH properties(s) AS s, COUNT { (s)-[:BROADCAST]->() } + 1000 * COUNT { (s)-[:IDENTITY]->() } AS edges
-  WITH s, reduce(sum = edges, name IN $features |
+  WITH properties(s) AS s, [(s)-[:BROADCAST|IDENTITY]->(to) | to.teamdb_key + 1] AS ends
+  WITH s, reduce(sum = 0, end IN ends | sum + end * end % 1000003) AS mixed
+  WITH s, reduce(sum = mixed, name IN $number |
          (31 * sum + coalesce(toInteger(1000 * toFloatOrNull(s[name]) % 1e9), toIntegerOrNull(s[name]), -1)) % 1000003) AS mixed
-  RETURN sum((mixed + 1) * (s.teamdb_key + 1)) AS total
+  WITH s, reduce(sum = mixed, name IN $vector |
+         reduce(own = sum, byte IN coalesce(s[name][..16], []) | (31 * own + coalesce(toIntegerOrNull(byte), -1)) % 1000003)) AS mixed
+  WITH [name IN $category | s[name]] AS levels, sum((mixed + 1) * (s.teamdb_key + 1)) AS total
+  ORDER BY levels
+  RETURN collect([levels, total]) AS totals
 }
-RETURN recording, total
+RETURN recording, totals
 ORDER BY recording

@@ -5,17 +5,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from teamdb.errors import TeamdbError
 from teamdb.etl import readers
 from teamdb.etl.live import lines, resuming
-from teamdb.etl.live.arrivals import Arrivals, read_roster
+from teamdb.etl.live.arrivals import Arrivals
 from teamdb.etl.live.growing import GrowingRecording, Row
 from teamdb.etl.live.resuming import identity
+from teamdb.etl.live.surroundings import read_roster, settings_of
 from teamdb.etl.live.transcript import GrowingTranscript
 from teamdb.etl.reading import Reading
+from teamdb.etl.settings import Settings
 from teamdb.store import timelines
 from teamdb.store.catalog import Study
 from teamdb.store.database import Database
@@ -51,7 +54,7 @@ def follow(
     if replay and not path:
         raise TeamdbError("--replay plays a file, and not standard input.")
     name = recording or (path.stem if path else time.strftime("live-%Y%m%d-%H%M%S"))
-    return Follower(db, path, stream, name, Path(roster) if roster else None, replay, speed, idle_s)
+    return Follower(db, path, stream, name, Path(roster) if roster else None, settings_of(path), replay, speed, idle_s)
 
 
 @dataclass
@@ -61,29 +64,28 @@ class Follower:
     stream: BinaryIO | None
     name: str
     roster: Path | None
+    settings: Settings
     replay: bool
     speed: float
     idle_s: float
     stop: threading.Event = field(default_factory=threading.Event)
 
     def updates(self, study: Study, segment_windows: int, accept: Callable[[Recording], None]) -> Iterator[Update]:
-        roster = read_roster(self.roster, self.path, self.name)
+        roster = read_roster(self.roster, self.path, self.name, self.settings)
+        afresh = partial(Arrivals, roster, study.window_s, self.settings)
         stored = next(iter(timelines.recordings(self.db, study.name, [self.name])), None)
         writes = stored is None or resuming.may_write(
             self.db,
             study.name,
             stored,
-            self._in_file(Arrivals(roster, study.window_s)),
+            self._in_file(afresh()),
             replay=self.replay,
             has_roster=roster is not None,
         )
         # A stream does not say again what it said before a restart.
         before = resuming.stored_rows(self.db, study.name, self.name) if stored and self.stream else []
         known, given = set(map(identity, before)), stored.windows if stored and stored.live and not self.replay else 0
-        arrivals, transcript = (
-            Arrivals(roster, study.window_s),
-            None if self.replay else GrowingTranscript(*self._named()),
-        )
+        arrivals, transcript = afresh(), None if self.replay else self._transcript()
         growing = GrowingRecording(self.db if writes else None, study, self.name, stored.digest if stored else None)
         for row in before:
             growing.hear(row)
@@ -102,7 +104,7 @@ class Follower:
                         growing.store(graph)
                     yield Update(line, first, t, revised if revised < t else None, new=t >= given)
 
-        rows = Arrivals(roster, study.window_s)(transcript.whole(), quiet=True) if transcript else None
+        rows = afresh()(transcript.whole(), quiet=True) if transcript else None
         graph = growing.whole(None if rows is None else before + [row for row in rows if identity(row) not in known])
         accept((line := unstored(graph, 0, stored)).recording)
         growing.replace(graph)
@@ -110,11 +112,12 @@ class Follower:
 
     def _in_file(self, arrivals: Arrivals) -> list[Row] | None:
         if self.path and not self.replay:
-            return arrivals(GrowingTranscript(*self._named()).add(self.path.read_bytes(), last=True), quiet=True)
+            return arrivals(self._transcript().add(self.path.read_bytes(), last=True), quiet=True)
         return arrivals(self._finished_rows(), quiet=True) if self.path else None
 
-    def _named(self) -> tuple[str, str | None]:
-        return (self.path.name, self.path.suffix) if self.path else ("standard input", None)
+    def _transcript(self) -> GrowingTranscript:
+        name, suffix = (self.path.name, self.path.suffix) if self.path else ("standard input", None)
+        return GrowingTranscript(name, suffix, self.settings)
 
     def _followed(self, transcript: GrowingTranscript, arrivals: Arrivals) -> Iterator[_Event]:
         """A line shows that time has reached its start. In a silence, time runs on by the clock."""
@@ -145,7 +148,7 @@ class Follower:
 
     def _finished_rows(self) -> list[Row]:
         assert self.path
-        reading = Reading(self.path.parent)
+        reading = Reading(self.path.parent, self.settings)
         rows = readers.read_transcript(self.path, reading)
         reading.finish()
         return rows.to_dict("records")

@@ -15,6 +15,7 @@ import pandas as pd
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import checks
 from teamdb.etl.features.timing import BRIEF_MS
+from teamdb.etl.layout import lay_out
 from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
 from teamdb.etl.source import table
@@ -59,10 +60,8 @@ class GrowingRecording:
         changes_all = row["member"] not in self._names | self._listed() or (bool(row["text"]) and not self._has_text)
         self.changed_from = 0 if changes_all else min(self.changed_from, int(row["start_ms"] // self._window_ms))
         self._names.add(row["member"])
-        self._has_text, self._longest_ms = (
-            self._has_text or bool(row["text"]),
-            max(self._longest_ms, row["end_ms"] - row["start_ms"]),
-        )
+        self._has_text |= bool(row["text"])
+        self._longest_ms = max(self._longest_ms, row["end_ms"] - row["start_ms"])
 
     def closing(self, now_ms: float) -> range:
         """The windows that have passed by now. None closes until someone has spoken."""
@@ -104,10 +103,10 @@ class GrowingRecording:
         tables = {"utterances": pd.DataFrame(rows), "spans": spans}
         tables["members"] = pd.concat([part for part in (self.roster, others) if part is not None and len(part)])
         reading = Reading(Path())
-        graph = build(self._name, {kind: own for kind, own in tables.items() if own is not None}, self._study, reading)
-        if graph is None:
+        given = {kind: own for kind, own in tables.items() if own is not None}
+        if (layout := lay_out(self._name, given, self._study.window_s, reading)) is None:
             raise InputError(reading.problems)
-        return graph
+        return build(layout)
 
     def store(self, graph: RecordingGraph) -> None:
         """Replace what has changed with `graph`, which is the latest `tail`."""

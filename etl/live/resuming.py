@@ -6,6 +6,7 @@ from teamdb.errors import TeamdbError
 from teamdb.etl.live.growing import Row
 from teamdb.etl.source import table
 from teamdb.store.database import Database
+from teamdb.store.recordings import beyond
 from teamdb.store.timelines import Recording
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,9 @@ def may_write(
     if replay and not stored.live and held == offered:
         log.info("%s is already stored, so it is played and not written again.", stored.name)
         return False
-    (more,) = db.read("load/additions", study=study, recording=stored.name)
     continues = stored.live if in_file is None else held <= offered
     only_talk = all(feature.group in ("timing", "words", "role") for feature in stored.features)
-    if not (continues and only_talk) or more["rated"] or more["additions"] or (more["has_roles"] and not has_roster):
+    if not (continues and only_talk) or beyond(db, study, stored.name, ratings=False, roles=has_roster):
         raise TeamdbError(
             f"The study {study} has a recording named {stored.name} that holds more than this input does. "
             "Nothing was changed. Give this one another name with --recording."

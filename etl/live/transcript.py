@@ -1,6 +1,7 @@
 """Reading a growing transcript with the ordinary readers, a few lines at a time."""
 
 import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import readers
 from teamdb.etl.reading import Reading
+from teamdb.etl.settings import Settings
 from teamdb.etl.sheets.grid import HEADER_ROWS
 from teamdb.etl.text import decoded
 
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".log", ".vtt", ".srt", ".rttm", ".stm")
 # Readers tell a format's habits from what they see, so new lines are read with this many of those before.
 _CONTEXT_LINES = 120
+_QUOTED_CELL = re.compile(r'(^|[,;\t|])"')
 
 
 @dataclass
@@ -31,11 +34,11 @@ class _InMemory(Reading):
 class GrowingTranscript:
     """A line that cannot be read is reported and passed over, since the meeting goes on."""
 
-    def __init__(self, name: str, suffix: str | None) -> None:
+    def __init__(self, name: str, suffix: str | None, settings: Settings) -> None:
         """Without a `suffix`, the first lines show the format."""
         if suffix is not None and suffix.lower() not in SUFFIXES:
             raise TeamdbError(f"{name} cannot be read while it grows. Use --replay, or one of {', '.join(SUFFIXES)}.")
-        self._name, self._suffix = name, suffix and suffix.lower()
+        self._name, self._suffix, self._settings = name, suffix and suffix.lower(), settings
         self._lines: list[str] = []
         self._half, self._read = b"", 0
         self._head: int | None = None
@@ -44,7 +47,7 @@ class GrowingTranscript:
         """The utterances that this block completes."""
         whole, newline, self._half = (self._half + block + b"\n" * (last and bool(self._half))).rpartition(b"\n")
         if newline:
-            self._lines += decoded(whole + newline, self._name).split("\n")[:-1]
+            self._take(whole + newline)
         complete = len(self._lines) if last else self._complete()
         if complete <= self._read:
             return []
@@ -75,6 +78,22 @@ class GrowingTranscript:
         table, reading = self._parsed(self._lines[: self._read])
         return table[~table["line"].isin([problem.line for problem in reading.problems])].to_dict("records")
 
+    def _take(self, content: bytes) -> None:
+        """Add whole lines. Nothing can be told from a first one that is not text."""
+        try:
+            self._lines += decoded(content, self._name, self._settings.encoding).split("\n")[:-1]
+        except InputError:
+            if len(lines := content.splitlines(keepends=True)) > 1:
+                for line in lines:
+                    self._take(line)
+                return
+            if not self._lines:
+                raise TeamdbError(
+                    f"{self._name} must be in UTF-8 or Windows-1252 to be followed. For UTF-16, use --replay."
+                ) from None
+            self._lines.append("")
+            log.warning("%s, line %d: this is not text. It is left out.", self._name, len(self._lines))
+
     def _complete(self) -> int:
         """A cue is complete at a blank line, and a row with an open quotation once that closes, or after ten lines."""
         count = len(self._lines)
@@ -82,7 +101,7 @@ class GrowingTranscript:
             return next((at for at in range(count, self._read, -1) if not self._lines[at - 1].strip()), self._read)
         complete, quotes = self._read, 0
         for at in range(self._read, count):
-            quotes += self._lines[at].count('"') if quotes % 2 or ',"' in self._lines[at] else 0
+            quotes += self._lines[at].count('"') if quotes % 2 or _QUOTED_CELL.search(self._lines[at]) else 0
             if quotes % 2 == 0 or at - complete >= 10:
                 complete, quotes = at + 1, 0
         return complete
@@ -99,7 +118,7 @@ class GrowingTranscript:
         return next((suffix for suffix, shown in signs.items() if shown), ".txt")
 
     def _parsed(self, lines: list[str]) -> tuple[pd.DataFrame, Reading]:
-        reading = _InMemory(Path(), content="\n".join([*lines, ""]))
+        reading = _InMemory(Path(), self._settings, content="\n".join([*lines, ""]))
         return readers.read_transcript(
             Path(self._name if self._suffix else self._name + self._format()), reading
         ), reading

@@ -22,7 +22,7 @@ _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in (".", ",", " '")}
 _FRACTION = re.compile(r"[+-]?[\d.,' ]*([.,])\d+")
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d{1,2}(?:[.,]\d+)?)\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,2}(?:[.,]\d+)?)\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _UNITS = re.compile(r"([\d.,]+)\s*(ms|h|min|m|secs?|s)(?![a-z])\s*", re.IGNORECASE)
 _UNIT_S = {"ms": 0.001, "s": 1, "sec": 1, "secs": 1, "m": 60, "min": 60, "h": 3600}
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.I)
@@ -108,9 +108,9 @@ def instants(cells: Sequence[str]) -> list[float]:
                 moment = _iso(cell)
             else:
                 moment = dates.parse(cell, dayfirst=day_first, default=datetime(2000, 1, 1))
-        except (ValueError, OverflowError):
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        except (ValueError, ArithmeticError):
             return math.nan
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
     readings = [[parse(cell, day_first) for cell in cells] for day_first in (True, False)]
     return min(

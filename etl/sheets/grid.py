@@ -23,6 +23,8 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)
 HEADER_ROWS = 40
 MAX_CELLS = 10_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
+# What is left around a table that was copied out of Markdown.
+_FENCE = re.compile(r"```\w*")
 
 Row = tuple[int, list[str]]
 
@@ -69,7 +71,7 @@ def _split(text: str, delimiter: str, *, strict: bool = False, quoted: bool = Tr
     line = 1
     for cells in reader:
         stripped = list(map(str.strip, cells))
-        if any(stripped):
+        if any(stripped) and not _FENCE.fullmatch("".join(stripped)):
             yield line, stripped
         line = reader.line_num + 1
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,20 +13,18 @@ from teamdb.explain.explainer import Explainer
 from teamdb.explain.suggestions import Toward
 from teamdb.explain.verified import verified
 from teamdb.learn.materialize import cut, tensors
-from teamdb.learn.rows import expected, prediction_rows
+from teamdb.learn.rows import prediction_rows, read_scores
 from teamdb.learn.tensors import Graphs
 from teamdb.learn.weights import StoredFold, fold_that_scores
 from teamdb.options import listed
 from teamdb.segments import Segment
-from teamdb.store.catalog import find_study
-from teamdb.store.models import Model, find_model
+from teamdb.store.models import Model, model_to_use
 from teamdb.store.timelines import Recording
 from teamdb.updates import Feed, Update
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
 
-log = logging.getLogger(__name__)
 
 # Advice about anything earlier than this many windows comes too late to act on.
 _RECENT_WINDOWS = 4
@@ -50,9 +47,7 @@ def watch(
     A window's row is provisional: it has the prediction for its segment so far and for the recording so far, and the
     earliest useful suggestion for the last few windows.
     """
-    stored = find_model(db, find_study(db, study, target=target), target, model)
-    if not stored.skill:
-        log.warning("%s showed no skill for %s, so do not act on these rows.", stored.name, stored.target.name)
+    stored = model_to_use(db, target, model, study)
     watcher = _Watcher(db, stored, listed(toward))
     for update in feed.updates(stored.study, stored.segment_windows, watcher.accept):
         rows = watcher.final(update) if update.final else [watcher.provisional(update)]
@@ -117,13 +112,7 @@ class _Watcher:
         return [{name: value for name, value in row.items() if name != "probabilities"} for row in rows]
 
     def _read(self, scores: np.ndarray, prefix: str) -> dict[str, Any]:
-        target = self.model.target
-        value = None if target.classes else float(expected(target, scores))
-        return {
-            f"{prefix}predicted": target.levels[int(scores.argmax())] if target.levels else value,
-            f"{prefix}probability": float(scores.max()) if target.levels else None,
-            f"{prefix}expected": value,
-        }
+        return {prefix + name: value for name, value in read_scores(self.model.target, scores).items()}
 
     def _suggestion(self, graph: Graphs, length: int) -> dict[str, Any]:
         assert self.explainer

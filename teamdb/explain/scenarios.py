@@ -16,7 +16,7 @@ from teamdb.explain.search import Search, Suggestion
 from teamdb.explain.suggestions import Toward, table
 from teamdb.learn.weights import fold_that_scores
 from teamdb.options import listed, squashed
-from teamdb.store.models import model_and_recording
+from teamdb.store.models import model_to_use
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -37,7 +37,8 @@ def what_if(
     An edit is a member, a time in seconds, and `speak`, `stay_silent` or a behavior class. Those that fall in one
     segment are made together.
     """
-    stored, found = model_and_recording(db, recording, target, model, study)
+    stored = model_to_use(db, target, model, study, recording)
+    found = stored.recording(db, recording)
     explainer = Explainer(db, stored, fold_that_scores(db, stored, found), listed(toward))
     graphs, by_row = explainer.segments(found), defaultdict(list)
     for member, start_s, change in edits:

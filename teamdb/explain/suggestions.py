@@ -12,7 +12,7 @@ from teamdb.errors import TeamdbError, nearest
 from teamdb.explain.explainer import FROM_EXAMPLES, METHODS, Explainer, method_name
 from teamdb.learn.weights import fold_that_scores
 from teamdb.options import listed, squashed
-from teamdb.store.models import Model, model_and_recording
+from teamdb.store.models import Model, model_to_use
 from teamdb.store.timelines import Recording
 
 if TYPE_CHECKING:
@@ -47,7 +47,18 @@ def explain(
     replace those stored for this model, method and recording.
     """
     method = method_name(method)
-    stored, found = model_and_recording(db, recording, target, model, study)
+    return explain_with(db, model_to_use(db, target, model, study, recording), recording, toward, method, role)
+
+
+def explain_with(
+    db: Database,
+    stored: Model,
+    recording: str,
+    toward: Toward = None,
+    method: str = "verified",
+    role: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    found = stored.recording(db, recording)
     roles = _roles(found, listed(role))
     explainer = Explainer(db, stored, fold_that_scores(db, stored, found), listed(toward))
     searches = explainer.searches(explainer.falling_short(found), roles, None if method in FROM_EXAMPLES else ())

@@ -13,11 +13,9 @@ from torch import Tensor
 from teamdb.explain.edits import Edit, States, apply, edited_windows
 from teamdb.explain.goal import Goal
 from teamdb.learn import floor
-from teamdb.learn.ensemble import Ensemble
+from teamdb.learn.ensemble import STATES_AT_ONCE, Ensemble
 from teamdb.learn.models.network import Totals
 from teamdb.learn.tensors import Batch, Graphs
-
-_STATES_AT_ONCE = 8_000
 
 
 class Trial:
@@ -57,7 +55,7 @@ class Trial:
         _, windows, slots = self.graph.present.shape
         back, onward = self.ensemble.reach or (windows, windows)
         width = min(windows, back + 1 + onward)
-        step = max(1, _STATES_AT_ONCE // (width * slots))
+        step = max(1, STATES_AT_ONCE // (width * slots))
         parts = [self._some(edits[at : at + step], back, width) for at in range(0, len(edits), step)]
         return torch.cat([self.scores[:, None][:, :0], *parts], 1)
 

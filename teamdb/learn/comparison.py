@@ -2,40 +2,30 @@
 
 from __future__ import annotations
 
-import hashlib
-import logging
 import platform
-import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import metadata
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
 from sklearn.metrics import cohen_kappa_score
 
-from teamdb import folders
-from teamdb.files import replacing
-from teamdb.learn import protocol, scores, trainer
+from teamdb.learn import protocol, scores
 from teamdb.learn.models import MODELS, Recipe
 from teamdb.learn.protocol import Task
 from teamdb.learn.rows import expected
+from teamdb.learn.runs import Results, digest_of, run_all
 from teamdb.learn.setups import ModelChoice, Setup, set_up
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
 
-log = logging.getLogger(__name__)
 
 MEAN = "(mean)"
 _LIBRARIES = ("teamdb", "torch", "torch-geometric", "scikit-learn", "numpy", "neo4j")
-
-# Out-of-fold scores [seeds, segments, levels] for each target and model.
-Results = dict[tuple[str, str], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -63,8 +53,8 @@ def compare(
     parts are kept, so a comparison that was cut off resumes. Further keywords are those of `set_up`.
     """
     setup = set_up(db, target, model or MODELS, **settings)
-    digests = {task.target.name: _digest(task) for task in setup.tasks}
-    results = _run(setup, digests)
+    digests = {task.target.name: digest_of(task) for task in setup.tasks}
+    results = run_all(setup, digests)
     pairs = [(task, recipe) for task in setup.tasks for recipe in setup.recipes]
     rows = setup.rows(
         [(task, recipe, _figures(task, results[task.target.name, recipe.model])) for task, recipe in pairs]
@@ -86,66 +76,6 @@ def compare(
             "targets": {task.target.name: _described(task, digests, setup) for task in setup.tasks},
             "versions": {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}},
         },
-    )
-
-
-def _digest(task: Task) -> str:
-    """A hash of exactly what the models see."""
-    graphs = task.graphs
-    digest = hashlib.sha256(repr((task.target, task.teams, graphs.columns, graphs.segments)).encode())
-    for tensor in (graphs.values, graphs.present, graphs.broadcast, graphs.identity):
-        digest.update(tensor.contiguous().numpy().data)
-    return digest.hexdigest()
-
-
-def _run(setup: Setup, digests: dict[str, str]) -> Results:
-    code = hashlib.sha256(
-        b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    ).hexdigest()
-    folder, results, waiting = folders.comparisons(setup.study.name), {}, []
-    for recipe in setup.recipes:
-        for task in setup.tasks:
-            key = (code, digests[task.target.name], recipe.settings(), setup.seeds, setup.folds, setup.device.type)
-            file = folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npy"
-            # A user's module may have changed under its name, so it always runs.
-            if file.exists() and not recipe.module:
-                results[task.target.name, recipe.model] = np.load(file)
-            else:
-                waiting.append((task, recipe, file))
-    if results:
-        log.info("Resuming: %d of %d are already done.", len(results), len(results) + len(waiting))
-    if waiting:
-        minutes = _estimate_s(setup, [(task, recipe) for task, recipe, _ in waiting]) / 60
-        log.info("This will take about %.0f min. If it is cut off, the same command resumes it.", max(minutes, 1))
-    for number, (task, recipe, file) in enumerate(waiting, 1):
-        label = f"{recipe.model} on {task.target.name} ({number} of {len(waiting)})"
-        own = setup.cross_validate([task], recipe, final=False, label=label)[0].scores.numpy()
-        results[task.target.name, recipe.model] = own
-        if not recipe.module:
-            folders.private(folder.parent)
-            with replacing(file) as draft:
-                np.save(draft, own)
-    return results
-
-
-def _estimate_s(setup: Setup, waiting: list[tuple[Task, Recipe]]) -> float:
-    """From one epoch of each model on one fold. A forest has no epochs."""
-    first = waiting[0][0]
-    job = protocol.prepare(first, protocol.plan(first.teams, setup.folds)[0])[0]
-    epoch_s = {}
-    # The first run also pays for warming PyTorch up, so it is done twice.
-    for recipe in [waiting[0][1], *dict.fromkeys(recipe for _, recipe in waiting)]:
-        began = time.perf_counter()
-        list(trainer.fit([job], replace(recipe, epochs=1), range(setup.seeds), setup.device))
-        epoch_s[recipe] = (time.perf_counter() - began) / (recipe.epochs if recipe.is_forest else 1)
-    stacked = setup.device.type != "cpu"
-    return sum(
-        epoch_s[recipe]
-        * recipe.epochs
-        * len(task.graphs)
-        / len(first.graphs)
-        * (1 if stacked else (len(protocol.plan(task.teams, setup.folds)) - 1) / cpu_count())
-        for task, recipe in waiting
     )
 
 

@@ -18,7 +18,7 @@ from teamdb.learn.stack import Weights, over_runs
 from teamdb.learn.tensors import Batch, Graphs
 from teamdb.targets import Target
 
-_STATES_AT_ONCE = 8_000
+STATES_AT_ONCE = 8_000
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Ensemble:
         return unit.permute(1, 2, 0, 3).flatten(2) / len(unit) ** 0.5
 
     def _in_parts(self, graphs: Graphs, *, prefixes: bool, embeddings: bool) -> Tensor:
-        rows = max(1, _STATES_AT_ONCE // graphs.present[0].numel())
+        rows = max(1, STATES_AT_ONCE // graphs.present[0].numel())
         parts = zip(*(tensor.split(rows) for tensor in self.encoder(graphs)), strict=True)
         return torch.cat([self.run(Batch(*part), prefixes=prefixes)[0 if embeddings else 1] for part in parts], 1)
 

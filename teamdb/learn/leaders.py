@@ -64,7 +64,7 @@ def leader_vs_rest(
     One team is left out at a time, and `chance` is the RMSE of predicting the other teams' mean. `p_value` is a
     Kruskal-Wallis test of the two sides' errors by team, Bonferroni-corrected over the targets and models.
     """
-    found = find_study(db, study, target=next(iter(listed(target)), None))
+    found = find_study(db, study, target=target)
     targets, rated = rated_recordings(db, found, listed(target), "rest")
     if classed := [known.name for known in targets if known.classes]:
         raise TeamdbError(

@@ -13,7 +13,7 @@ from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.rows import prediction_rows
 from teamdb.learn.tensors import Graphs
 from teamdb.learn.weights import fold_that_scores
-from teamdb.store.models import Model, model_and_recording
+from teamdb.store.models import Model, model_to_use
 from teamdb.store.timelines import Recording, timelines
 
 if TYPE_CHECKING:
@@ -28,7 +28,11 @@ def predict(
     For an ordinal or numeric target, `low` to `high` is an 80% interval for the rating, from the errors on other
     teams. For classes it is the middle 80% of the seeds' probabilities for the predicted class.
     """
-    stored, found = model_and_recording(db, recording, target, model, study)
+    return predict_with(db, model_to_use(db, target, model, study, recording), recording)
+
+
+def predict_with(db: Database, stored: Model, recording: str) -> pd.DataFrame:
+    found = stored.recording(db, recording)
     fold = fold_that_scores(db, stored, found)
     graphs = segment_graphs(db, stored, fold.ensemble, found)
     scores = fold.ensemble.scores(graphs, stored.target).numpy()

@@ -19,6 +19,14 @@ def expected(target: Target, scores: np.ndarray) -> np.ndarray:
     return scores @ np.array(target.levels if target.scale else [1], dtype=float)
 
 
+def read_scores(target: Target, scores: np.ndarray) -> dict[str, Any]:
+    """What scores [levels] predict, how likely that is, and the expected rating."""
+    value = None if target.classes else float(expected(target, scores))
+    if not target.levels:
+        return {"predicted": value, "probability": None, "expected": value}
+    return {"predicted": target.levels[int(scores.argmax())], "probability": float(scores.max()), "expected": value}
+
+
 def error_bounds(target: Target, segments: Sequence[Segment], scores: np.ndarray) -> dict[str, list[float]]:
     """For each scope, how far ratings fell below and above out-of-fold predictions [seeds, segments, levels]."""
     if target.classes:
@@ -65,12 +73,11 @@ def _row(
     partial: bool,
 ) -> dict[str, Any]:
     mean = scores.mean(0)
-    best = int(mean.argmax())
+    read = read_scores(target, mean)
     if target.classes:
-        value, (low, high) = None, np.quantile(scores[:, best], _QUANTILES)
+        low, high = np.quantile(scores[:, mean.argmax()], _QUANTILES)
     else:
-        value = float(expected(target, mean))
-        low, high = np.clip(value + np.array(errors[scope]), *(target.scale or (-np.inf, np.inf)))
+        low, high = np.clip(read["expected"] + np.array(errors[scope]), *(target.scale or (-np.inf, np.inf)))
     return {
         "recording": recording.name,
         "scope": scope,
@@ -79,9 +86,7 @@ def _row(
         "end_s": min((segment.t + segment.windows) * recording.window_s, recording.duration_s),
         "partial": partial,
         "rated": segment.outcome,
-        "predicted": target.levels[best] if target.levels else value,
-        "probability": float(mean[best]) if target.levels else None,
-        "expected": value,
+        **read,
         "low": float(low),
         "high": float(high),
         "probabilities": mean.tolist() if target.levels else None,

@@ -95,7 +95,7 @@ def set_up(
     if seeds < 1:
         raise TeamdbError("seeds must be at least 1.")
     chosen_device = choose_device(device)
-    found = find_study(db, study, target=next(iter(listed(target)), None))
+    found = find_study(db, study, target=target)
     targets, rated = rated_recordings(db, found, listed(target), members)
     team = teams_of(rated, teams)
     lines = timelines(db, found.name, rated, chosen_features(rated, listed(features, lower=True)))

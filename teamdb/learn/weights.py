@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import safetensors.torch
 
-from teamdb.errors import TeamdbError
+from teamdb.errors import TeamdbError, some
 from teamdb.learn.ensemble import Ensemble
 from teamdb.learn.protocol import Fold
 from teamdb.store.models import Model
@@ -53,7 +53,7 @@ def fold_that_scores(db: Database, model: Model, recording: Recording) -> Stored
     lacking = [feature for feature in needed if feature not in recording.features]
     if lacking:
         groups = {feature.group for feature in lacking}
-        names = ", ".join(feature.source or feature.name for feature in lacking[:5])
+        names = some([feature.source or feature.name for feature in lacking], 5)
         raise TeamdbError(
             f"The model learned from {' and '.join(sorted(groups))} features ({names}), which {recording.name} lacks.\n"
             "Load them for it, or train a model without them by naming the other groups with --features."

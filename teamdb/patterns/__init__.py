@@ -1,12 +1,5 @@
 """Interaction patterns. Cypher finds and counts, and the modules here test."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from teamdb import lazy
-
-if TYPE_CHECKING:
-    from teamdb.patterns.contrasts import contrast
-    from teamdb.patterns.finding import pattern, patterns
-
-__all__ = ["contrast", "pattern", "patterns"]
-__getattr__ = lazy.exports(__name__, {"contrast": "contrasts", "pattern": "finding", "patterns": "finding"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

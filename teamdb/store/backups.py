@@ -8,7 +8,7 @@ from pathlib import Path
 from teamdb.errors import TeamdbError
 from teamdb.files import replacing
 from teamdb.store.database import Database
-from teamdb.store.server import USERNAME, LocalServer
+from teamdb.store.server import LocalServer
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def backup(out: str | Path, *, overwrite: bool = False) -> Path:
     out, server = Path(out), LocalServer()
     if out.exists() and not overwrite:
         raise TeamdbError(f"{out} exists, and was left alone. Choose another name, or add --overwrite.")
-    if not (server.folder / "data" / "databases").exists():
+    if not server.has_database:
         raise TeamdbError(f"There is no database under {server.home} to back up.")
     was_running = server.running() is not None
     if not server.is_shut_down():
@@ -57,7 +57,7 @@ def restore(path: str | Path, *, overwrite: bool = False) -> None:
                     trial.administer("database", "load", "neo4j", "--from-stdin", stdin=file)
                 except TeamdbError as error:
                     raise TeamdbError(f"{path} is not a whole backup, so nothing was changed.\n{error}") from None
-            with Database(trial.start().uri, USERNAME, trial.password, "neo4j") as db:
+            with Database.of(trial) as db:
                 log.info("The backup opens, with %s nodes.", f"{_nodes(db):,}")
             trial.stop()
             server.take_data(trial)
@@ -69,10 +69,10 @@ def restore(path: str | Path, *, overwrite: bool = False) -> None:
 
 def holds_data() -> bool:
     server = LocalServer()
-    if not (server.folder / "data" / "databases").exists():
+    if not server.has_database:
         return False
     try:
-        with Database(server.start().uri, USERNAME, server.password, "neo4j") as db:
+        with Database.of(server) as db:
             return _nodes(db) > 0
     except TeamdbError:
         # A database that does not open may still hold the only copy of something.

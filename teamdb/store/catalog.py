@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from teamdb import folders
 from teamdb.errors import TeamdbError, nearest
+from teamdb.options import listed
 from teamdb.targets import BUILT_IN, Target
 
 if TYPE_CHECKING:
@@ -53,10 +55,10 @@ def stored_studies(db: Database) -> list[Study]:
 
 
 def find_study(
-    db: Database, name: str | None = None, *, recording: str | None = None, target: str | None = None
+    db: Database, name: str | None = None, *, recording: str | None = None, target: str | Sequence[str] | None = None
 ) -> Study:
-    """The study with this name, or the only one that has this recording and target."""
-    candidates = stored_studies(db)
+    """The study with this name, or the only one that has this recording and target (of several, the first)."""
+    candidates, target = stored_studies(db), next(iter(listed(target)), None)
     if not candidates:
         raise TeamdbError("No study is loaded yet. Try: teamdb load PATH, or teamdb demo")
     if name is not None:

@@ -63,6 +63,10 @@ class Database:
             self.close()
             raise
 
+    @classmethod
+    def of(cls, server: LocalServer) -> Self:
+        return cls(server.start().uri, USERNAME, server.password, "neo4j")
+
     def __enter__(self) -> Self:
         return self
 
@@ -155,8 +159,7 @@ def connect(
             password or os.environ.get("NEO4J_PASSWORD"),
             database or os.environ.get("NEO4J_DATABASE") or None,
         )
-    server = LocalServer()
-    return Database(server.start().uri, USERNAME, server.password, "neo4j")
+    return Database.of(LocalServer())
 
 
 def _table(result: neo4j.Result) -> Table:

@@ -60,6 +60,15 @@ class Model:
         """These recordings, with the members whose data the model reads."""
         return recordings(db, self.study.name, names, self.node["members"])
 
+    def recording(self, db: Database, name: str) -> Recording:
+        """As `recordings`, for one that is to be scored."""
+        (found,) = self.recordings(db, [name])
+        if not found.members:
+            raise TeamdbError(
+                f"The model reads only the {self.node['members']}, and {name} has no leader or no others."
+            )
+        return found
+
     def learned_from(self, db: Database) -> list[Recording]:
         return self.recordings(db, [row["recording"] for row in db.read("learn/examples", model=self.key)])
 
@@ -81,8 +90,9 @@ class Model:
 
 def fingerprint(db: Database, study: Study, target: Target, learned: Sequence[Recording]) -> str:
     """Stands for these recordings' members, ratings, states and edges, without reading them all out."""
-    numbers = sorted({f.name for recording in learned for f in recording.features if f.kind == "number"})
-    sums = db.read("graph/fingerprint", study=study.name, recordings=[r.name for r in learned], features=numbers)
+    features = {feature for recording in learned for feature in recording.features}
+    names = {kind: sorted({f.name for f in features if f.kind == kind}) for kind in ("number", "vector", "category")}
+    sums = db.read("graph/fingerprint", study=study.name, recordings=[r.name for r in learned], **names)
     described = [
         (
             r.name,
@@ -122,16 +132,11 @@ def find_model(db: Database, study: Study, target: str | None, name: str | None)
     return named[0]
 
 
-def model_and_recording(
-    db: Database, recording: str, target: str | None, model: str | None, study: str | None
-) -> tuple[Model, Recording]:
-    """What `predict` and `explain` work on. The user is told if the model has shown no skill."""
+def model_to_use(
+    db: Database, target: str | None, model: str | None, study: str | None, recording: str | None = None
+) -> Model:
+    """What `predict`, `explain` and `watch` work with. The user is told if it has shown no skill."""
     found = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
     if not found.skill:
         log.warning("%s showed no skill for %s, so do not act on these rows.", found.name, found.target.name)
-    (described,) = found.recordings(db, [recording])
-    if not described.members:
-        raise TeamdbError(
-            f"The model reads only the {found.node['members']}, and {recording} has no leader or no others."
-        )
-    return found, described
+    return found

@@ -62,11 +62,17 @@ class RecordingGraph:
 
 def losses(db: Database, study: str, graph: RecordingGraph) -> list[str]:
     """What a stored recording holds that replacing it with `graph` would lose, and that no file in hand restores."""
-    found = db.read("load/additions", study=study, recording=graph.name)[0]
+    has_roles = any("role" in member for member in graph.members)
+    return beyond(db, study, graph.name, ratings=bool(graph.ratings), roles=has_roles)
+
+
+def beyond(db: Database, study: str, recording: str, *, ratings: bool, roles: bool) -> list[str]:
+    """What a stored recording holds beyond an input that does or does not bring `ratings` and `roles`."""
+    (found,) = db.read("load/additions", study=study, recording=recording)
     lost = [f"{addition}, added in Cypher" for addition in sorted(found["additions"])]
-    if found["rated"] and not graph.ratings:
+    if found["rated"] and not ratings:
         lost.append("its ratings")
-    if found["has_roles"] and not any("role" in member for member in graph.members):
+    if found["has_roles"] and not roles:
         lost.append("its members' roles")
     return lost
 

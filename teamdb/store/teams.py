@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from teamdb.errors import TeamdbError
+from teamdb.errors import TeamdbError, some
 from teamdb.store.timelines import Recording
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, 
     if shared := sorted(person for person, own in by_person.items() if len(own) > 1):
         log.warning(
             "In more than one team: %s. Those teams are not independent, so results may look surer than they are.",
-            ", ".join(shared[:10]) + (f" and {len(shared) - 10} more" if len(shared) > 10 else ""),
+            some(shared),
         )
     return assigned
 

@@ -1,4 +1,6 @@
 import io
+import os
+import subprocess
 
 from studies import TALK, write
 
@@ -47,3 +49,8 @@ def test_remove_asks_first(db, cli, folder, monkeypatch):
 
 def test_db_status(db, cli):
     assert cli("db", "status", "--format", "json").rows[0]["uri"] == db.uri
+
+
+def test_any_name_can_be_printed_whatever_the_locale(db):
+    command = ["teamdb", "query", "RETURN 'Zoë 较' AS name", "--format", "csv"]
+    assert subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}).decode() == "name\nZoë 较\n"

@@ -112,6 +112,9 @@ def test_all_faults_are_listed_at_once_with_file_and_line(folder):
     ("files", "fault"),
     [
         ({"a.csv": "speaker,start,end\nA,0,3600000"}, "a.csv, line 2: the time 3,600,000 s is past the limit"),
+        ({"a.csv": f"speaker,time\nA,1/3/2024 14:{'1' * 50}:3"}, "which is not a date and time"),
+        ({"a.csv": "speaker,time\nA,1/3/2024 14:05:30 +99:00"}, "which is not a date and time"),
+        ({"a.csv": f"speaker,time\nA,{'1' * 400}:00"}, "which is not a time"),
         ({"a.csv": "speaker,start,end\nA,-1,3"}, "a.csv, line 2: the time -1 s is before"),
         ({"a.csv": "speaker,start,end\nA,1,"}, "a.csv, line 2: end is empty"),
         ({"a.csv": "speaker,start,end\n"}, "a.csv: the file holds no utterances"),

@@ -56,6 +56,11 @@ def clean(tmp_path_factory):
     return built(tmp_path_factory.mktemp("clean"), {f"{name}.csv": saved(rows) for name, rows in STUDY.items()})
 
 
+def test_a_table_copied_out_of_markdown_is_the_same(clean, folder):
+    fenced = {f"{name}.csv": b"```csv\n" + saved(rows) + b"```\n" for name, rows in STUDY.items()}
+    assert built(folder, fenced).digest == clean.digest
+
+
 def test_the_clean_study_is_read_as_written(clean):
     assert said(clean) == [("NA", 0.5, 4.25, "Zoë, the “cliché”; twice"), ("007", 3.5, 1234.5, 'say "go"')]
     assert [utterance["code"] for utterance in clean.utterances] == ["007", "b"]

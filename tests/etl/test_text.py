@@ -65,3 +65,9 @@ def test_every_kind_of_feature_reaches_the_model_and_can_be_chosen(db, folder, a
     assert groups(features="Text,motion") == {"text", "motion"}
     with pytest.raises(TeamdbError, match="no smell features"):
         groups(features="smell")
+    for change in ("s.actions = ['saw']", "s.text_embedding = null"):
+        groups()
+        found = "MATCH (s:MemberState {study: $s}) WHERE s.text_embedding IS NOT NULL WITH s LIMIT 1"
+        db.query(f"{found} SET {change}", s=folder.name, write=True)
+        with pytest.raises(TeamdbError, match="has changed since"):
+            predict(db, "simulated-01", study=folder.name)

@@ -12,6 +12,7 @@ from studies import TALK, stored_graph, write
 from teamdb import TeamdbError
 from teamdb.etl import follow, load, simulate
 from teamdb.etl.live.transcript import GrowingTranscript
+from teamdb.etl.settings import Settings
 from teamdb.explain import watch
 from teamdb.learn import predict, train
 from teamdb.store.catalog import Study, remove
@@ -95,23 +96,45 @@ def test_the_stored_graph_is_right_at_once_whatever_order_lines_come_in(db, tmp_
     [
         'Ward 3\n\nspeaker;start;end;text\nAna;0;4,5;Héllo\nBo;5;6;Yes\nAna;7;8;"A; b"\n',
         'speaker,start,end,text\r\nAna,0,4.5,Héllo\r\nBo,5,6,Yes\r\nAna,7,8,"A;\r\nb"',
+        'text\tspeaker\tstart\tend\nHéllo\tAna\t0\t4.5\nYes\tBo\t5\t6\n"A;\n   b"\tAna\t7\t8\n',
+        'speaker;start;end;text\nAna;0;4,5;Héllo\nBo;5;6;Yes\nAna;7;8;"A;\n   b"\n',
         "WEBVTT\n\n1\n00:00.000 --> 00:04.500\nAna: Héllo\n\n2\n00:05.000 --> 00:06.000\nBo: Yes\n\n"
         "3\n00:07.000 --> 00:08.000\nAna: A;\nb\n",
     ],
 )
 def test_half_written_lines_wait(text):
-    transcript, content = GrowingTranscript("standard input", None), text.encode()
+    transcript, content = GrowingTranscript("standard input", None, Settings()), text.encode()
     rows = [row for at in range(0, len(content), 3) for row in transcript.add(content[at : at + 3])]
     rows += transcript.add(b"", last=True)
     said = [(row["member"], row["end_ms"], " ".join(row["text"].split())) for row in rows]
     assert said == [("Ana", 4500, "Héllo"), ("Bo", 6000, "Yes"), ("Ana", 8000, "A; b")]
 
 
-def test_a_bad_line_is_named_and_passed_over(caplog):
-    transcript = GrowingTranscript("a.csv", ".csv")
-    rows = transcript.add(("speaker,start,end\n" + "Ana,1,2\n" * 300).encode()) + transcript.add(b"Bo,x,4\nBo,5,6\n")
+@pytest.mark.parametrize(("bad", "cause"), [(b"Bo,x,4\n", 'start is "x"'), (b"B\0o,3,4\n", "this is not text")])
+def test_a_bad_line_is_named_and_passed_over(caplog, bad, cause):
+    transcript = GrowingTranscript("a.csv", ".csv", Settings())
+    rows = transcript.add(("speaker,start,end\n" + "Ana,1,2\n" * 300).encode()) + transcript.add(bad + b"Bo,5,6\n")
     assert [row["line"] for row in rows[-2:]] == [301, 303]
-    assert 'a.csv, line 302: start is "x"' in caplog.text
+    assert f"a.csv, line 302: {cause}" in caplog.text
+
+
+def test_a_growing_file_in_utf_16_is_refused():
+    with pytest.raises(TeamdbError, match="For UTF-16, use --replay"):
+        GrowingTranscript("a.csv", ".csv", Settings()).add(TALK.encode("utf-16"))
+
+
+@pytest.mark.parametrize("replay", [False, True])
+def test_the_settings_and_roster_of_the_files_study_count(db, folder, caplog, replay):
+    own = {
+        "study.toml": 'encoding = "cp1250"\n[columns]\nspeaker = "Kdo"',
+        "members.csv": "member,role\nJiří,nurse\nAnna,surgeon".encode("cp1250"),
+        "transcripts/a.csv": "Kdo,start,end\nJiří,0,4\nAna,16,17\nAna,18,19\n".encode("cp1250"),
+    }
+    feed = follow(db, write(folder, own) / "transcripts/a.csv", replay=replay, idle_s=0)
+    *_, last = feed.updates(Study(folder.name), 24, lambda _: None)
+    roles = {member["name"]: member["role"] for member in last.line.recording.members}
+    assert roles == {"Jiří": "nurse", "Anna": "surgeon", "Ana": None}
+    assert caplog.text.count("Ana is not in the roster, so has no role. Did you mean Anna?") == 1
 
 
 def test_windows_close_by_the_clock_in_a_silence(db, folder, monkeypatch):

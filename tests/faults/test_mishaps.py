@@ -74,6 +74,7 @@ def test_loads_and_trainings_at_once_leave_one_model_that_knows_its_state(server
     "change",
     [
         "MATCH (:MemberState {t: 3})-[e:BROADCAST]->() WITH e LIMIT 1 DELETE e",
+        "MATCH (a)-[e:BROADCAST]->(b), (a)-[:BROADCAST]->(c) WITH * LIMIT 1 DELETE e CREATE (a)-[:BROADCAST]->(c)",
         "MATCH (s:MemberState {speaking: true}) WITH s LIMIT 1 SET s.speech_s = s.speech_s + 0.01",
         "MATCH (x:Rating {target: 'communication'}) WITH x LIMIT 1 SET x.value = 1 + x.value % 7",
         "MATCH (m:Member) WITH m LIMIT 1 SET m.role = 'visitor'",

@@ -1,5 +1,6 @@
 import contextlib
 import importlib.util
+import socket
 import threading
 
 import psutil
@@ -66,3 +67,13 @@ def test_a_cluster_measures_the_same_voices(address, shared):
     with teamdb.cluster(address):
         remote = smile.measure(*asked)
     assert [own.tolist() for own in remote] == [own.tolist() for own in smile.measure(*asked)]
+
+
+@pytest.mark.parametrize("form", ["127.0.0.1:{}", "ray://127.0.0.1:{}", "127.0.0.1", "127.0.0.1:port"])
+def test_an_address_with_no_cluster_is_refused(form):
+    extra("ray")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = form.format(closed.getsockname()[1])
+        with pytest.raises(teamdb.TeamdbError, match="No Ray cluster answers"), teamdb.cluster(address):
+            pass

@@ -1,0 +1,3 @@
+from .contrasts import contrast as contrast
+from .finding import pattern as pattern
+from .finding import patterns as patterns
