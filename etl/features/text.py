@@ -57,5 +57,7 @@ def embed(texts: list[str], model: str) -> list[np.ndarray]:
 @cache
 def _load(model: str) -> tuple[Any, Any]:
     with hub.loading(model, "text") as transformers:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-        return tokenizer, transformers.AutoModel.from_pretrained(model).to(hub.device()).eval()
+        # A study's own settings can name the model, so it must not bring code. Half precision is slow on most CPUs.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+        encoder = transformers.AutoModel.from_pretrained(model, trust_remote_code=False, dtype="float32")
+        return tokenizer, encoder.to(hub.device()).eval()

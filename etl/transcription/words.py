@@ -75,4 +75,6 @@ def _words(signal: np.ndarray, model: str, language: str | None) -> list[tuple[s
 @cache
 def _recognizer(model: str) -> Any:
     with hub.loading(model, "transcribe") as transformers:
-        return transformers.pipeline("automatic-speech-recognition", model=model, device=hub.device())
+        return transformers.pipeline(
+            "automatic-speech-recognition", model=model, device=hub.device(), trust_remote_code=False
+        )

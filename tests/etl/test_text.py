@@ -1,10 +1,12 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from studies import TALK, built, column, extra, write
 
-from teamdb import TeamdbError
+from teamdb import TeamdbError, extras
 from teamdb.etl import load, simulate
 from teamdb.etl.features import text
 from teamdb.features import GROUPS
@@ -46,6 +48,25 @@ def test_embeddings_are_cached(folder, alone, monkeypatch):
 def test_a_folder_that_holds_no_model_is_named(folder, tmp_path, alone):
     with pytest.raises(TeamdbError, match="could not be loaded"):
         built(folder, {"a.csv": TALK}, text=str(tmp_path))
+
+
+def test_a_models_own_code_is_never_run(folder, tmp_path, alone, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda _: "y")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model", "AutoTokenizer": ["own.Tokenizer", None]}
+    config = json.dumps({"model_type": "own", "auto_map": classes})
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    model = write(tmp_path / "model", {"config.json": config, "tokenizer_config.json": config, "own.py": code})
+    with pytest.raises(TeamdbError, match="could not be loaded"):
+        built(folder, {"a.csv": TALK}, text=str(model))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_hubs_telemetry_is_off_even_if_it_was_imported_first(alone, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
+    headers = extra("huggingface_hub.utils").build_hf_headers
+    telling = headers()["user-agent"]
+    extras.require("transformers", "text")
+    assert len(headers()["user-agent"]) < len(telling)
 
 
 def test_every_kind_of_feature_reaches_the_model_and_can_be_chosen(db, folder, alone):
