@@ -27,11 +27,16 @@ def _which_server(context: typer.Context) -> None:
 
 
 @app.command()
-def start() -> None:
+def start(
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Set aside a write that a full disk or a power cut left unreadable.")
+    ] = False,
+) -> None:
     """Start the server. Any command that needs it does so too."""
     from teamdb.store.server import LocalServer
 
-    say(f"Neo4j is running at {LocalServer().start().uri}.")
+    server = LocalServer()
+    say(f"Neo4j is running at {(server.repair() if repair else server.start()).uri}.")
 
 
 @app.command()

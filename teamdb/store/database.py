@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -41,10 +42,12 @@ class Transaction:
 class Database:
     """A connection to one Neo4j database. Get one from `connect`, and close it or use it in a `with` block."""
 
-    def __init__(self, uri: str, username: str, password: str | None, database: str | None = None) -> None:
+    def __init__(
+        self, uri: str, username: str, password: str | None, database: str | None = None, own: LocalServer | None = None
+    ) -> None:
         if "@" in uri:
             raise TeamdbError("NEO4J_URI cannot hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
-        self.uri, self.name = uri, database
+        self.uri, self.name, self._own = uri, database, own
         self.auth = (username, password) if password else None
         try:
             self.driver = neo4j.GraphDatabase.driver(
@@ -65,7 +68,7 @@ class Database:
 
     @classmethod
     def of(cls, server: LocalServer) -> Self:
-        return cls(server.start().uri, USERNAME, server.password, "neo4j")
+        return cls(server.start().uri, USERNAME, server.password, "neo4j", server)
 
     def __enter__(self) -> Self:
         return self
@@ -145,6 +148,17 @@ class Database:
                 f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
             ) from error
         except exceptions.Neo4jError as error:
+            if self._own and re.search("Could not append transaction|needs to be restarted", error.message or ""):
+                self._own.kill()
+                raise DatabaseError(
+                    "Neo4j could not write, and was stopped. What it had finished before is safe.\n"
+                    f"Check that the disk of {self._own.folder} is not full, and run the command again."
+                ) from error
+            if self._own and "DatabaseUnavailable" in (error.code or ""):
+                raise DatabaseError(
+                    f"The database did not open. The reason is in {self._own.folder / 'logs' / 'debug.log'}.\n"
+                    "After a full disk or a power cut, run: teamdb db start --repair"
+                ) from error
             raise DatabaseError(_explained(error)) from error
 
 
@@ -177,6 +191,6 @@ def _explained(error: exceptions.Neo4jError) -> str:
     if ".DatabaseError." in code or "DatabaseUnavailable" in code:
         return (
             f"Neo4j could not finish: {message}\nWhat it had finished before is safe. Check that its disk is not full, "
-            "restart it (teamdb db stop), and run the command again."
+            "restart it, and run the command again."
         )
     return f"Neo4j: {message}"

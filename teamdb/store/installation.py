@@ -34,6 +34,7 @@ server.memory.pagecache.size=512m
 db.tx_log.preallocate=false
 db.tx_log.rotation.size=16m
 db.tx_log.rotation.retention_policy=keep_none
+internal.dbms.tx_log.fail_on_corrupted_log_files={strict}
 server.directories.import=import
 dbms.security.allow_csv_import_from_file_urls=false
 internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
@@ -95,8 +96,9 @@ class Installation:
             said = ((done.stdout or b"") + done.stderr).decode(errors="replace")
             raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{last_causes(said)}")
 
-    def _configure(self, bolt_port: int, http_port: int) -> None:
-        self._settings.write_text(_CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port), encoding="utf-8")
+    def _configure(self, bolt_port: int, http_port: int, *, repair: bool) -> None:
+        text = _CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port, strict=str(not repair).lower())
+        self._settings.write_text(text, encoding="utf-8")
 
     def _configured_ports(self) -> list[int]:
         return list(map(int, re.findall(r"\.listen_address=.*:(\d+)", self._settings.read_text("utf-8"))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 import socket
 import subprocess
 import time
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 USERNAME = "neo4j"
 START_TIMEOUT_S = 180
 STOP_TIMEOUT_S = 120
+_PATIENCE_S = 5
+_LEAST_FREE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class LocalServer(Installation):
     def __init__(self, home: Path | None = None) -> None:
         super().__init__(home)
         self._state = self.folder / "server.json"
+        # This is there from the order to stop until the process has ended.
+        self._stopping = self.folder / "stopping"
         self._output = self.folder / "server.log"
         self._home_argument = f"--home-dir={self.folder}"
 
@@ -68,8 +73,9 @@ class LocalServer(Installation):
 
     def status(self) -> dict[str, object]:
         server = self.running()
+        changing = "stopping" if self._stopping.exists() else "starting"
         return {
-            "status": "stopped" if server is None else "running" if server.ready else "starting",
+            "status": "stopped" if server is None else "running" if server.ready else changing,
             "uri": server and server.uri,
             "username": USERNAME,
             "password_file": str(self._password) if self._password.exists() else None,
@@ -82,8 +88,22 @@ class LocalServer(Installation):
         if (server := self.running()) and server.ready:
             return server
         with self.exclusive("server"):
+            if self._stopping.exists():
+                self._shut_down()
             server = self.running() or self._launch()
             return server if server.ready else self._await(server)
+
+    def repair(self) -> Running:
+        """Start again, and set aside the end of the transaction log if it cannot be read."""
+        with self.stopped():
+            return self._await(self._launch(repair=True))
+
+    def kill(self) -> None:
+        """End a server whose write failed. Stopped gently, it would write those bytes again and spoil its log."""
+        if server := self.running():
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(server.pid).kill()
+            self.stop()
 
     def stop(self) -> bool:
         """Shut the server down cleanly. False if it was not running."""
@@ -96,16 +116,31 @@ class LocalServer(Installation):
     def stopped(self) -> Iterator[None]:
         """Shut the server down, and let nobody start it within the block."""
         with self.exclusive("server"):
-            if server := self.running():
-                with suppress(psutil.NoSuchProcess):
-                    psutil.Process(server.pid).terminate()
-                deadline = time.monotonic() + STOP_TIMEOUT_S
-                while _alive(server.pid):
-                    if time.monotonic() > deadline:
-                        raise TeamdbError(f"Neo4j (process {server.pid}) is still shutting down. See {self._output}.")
-                    time.sleep(0.05)
-            self._state.unlink(missing_ok=True)
+            self._shut_down()
             yield
+
+    def _shut_down(self) -> None:
+        server, began = self.running(), time.monotonic()
+        self._state.unlink(missing_ok=True)
+        if server:
+            self._stopping.touch()
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(server.pid).terminate()
+            while _alive(server.pid):
+                if time.monotonic() > began + _PATIENCE_S:
+                    # Neo4j keeps trying to write until there is room.
+                    self._need_room("finish stopping")
+                if time.monotonic() > began + STOP_TIMEOUT_S:
+                    raise TeamdbError(f"Neo4j (process {server.pid}) is still shutting down. See {self._output}.")
+                time.sleep(0.05)
+        self._stopping.unlink(missing_ok=True)
+
+    def _need_room(self, to: str) -> None:
+        if shutil.disk_usage(self.folder).free < _LEAST_FREE_BYTES:
+            raise TeamdbError(
+                f"Neo4j cannot {to}, because the disk of {self.folder} is full. What it has stored is safe. "
+                "Free some space, and run the command again."
+            )
 
     def is_shut_down(self) -> bool:
         return self._output.exists() and self._output.read_bytes().rstrip().endswith(b"Stopped.")
@@ -117,15 +152,16 @@ class LocalServer(Installation):
             (other.folder / "data").rename(self.folder / "data.new")
             self._settle_data()
 
-    def _launch(self) -> Running:
+    def _launch(self, *, repair: bool = False) -> Running:
         from teamdb.store import jars, java
 
         self._settle_data()
+        self._need_room("start")
         library = jars.fetch()
         log.info("Starting Neo4j in %s", self.folder)
         self.prepare()
         bolt_port, http_port = _free_ports(2)
-        self._configure(bolt_port, http_port)
+        self._configure(bolt_port, http_port, repair=repair)
         arguments = (self._home_argument, f"--config-dir={self._settings.parent}", "--console-mode")
         with self._output.open("wb") as output:
             process = psutil.Popen(
@@ -141,6 +177,7 @@ class LocalServer(Installation):
     def _await(self, server: Running) -> Running:
         deadline = time.monotonic() + START_TIMEOUT_S
         while "Started." not in (output := self._output.read_text(encoding="utf-8", errors="replace")):
+            self._need_room("start")
             if not _alive(server.pid):
                 taken = "already in use" in output
                 raise TeamdbError(

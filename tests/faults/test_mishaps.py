@@ -38,6 +38,15 @@ def test_a_server_whose_record_is_lost_is_found_again(server, record):
     assert server.start() == running
 
 
+def test_a_server_that_was_left_stopping_is_waited_for(server, monkeypatch):
+    old = server.start()
+    with monkeypatch.context() as patch:
+        patch.setattr("teamdb.store.server.STOP_TIMEOUT_S", 0)
+        with pytest.raises(teamdb.TeamdbError, match="still shutting down"):
+            server.stop()
+    assert server.start().pid != old.pid
+
+
 def test_with_no_network_the_download_says_what_to_do(tmp_path, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -124,12 +133,24 @@ def test_a_full_disk_loses_nothing(server, study, folder, cli):
     other = simulate(folder, teams=1, seed=5, name="full")
     psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
     failed = cli("load", other)
-    assert (failed.code, "disk is not full" in failed.err) == (1, True), failed.err
-    psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
-    server.stop()
+    assert (failed.code, "is not full" in failed.err, server.running()) == (1, True, None), failed.err
     with teamdb.connect() as db:
         assert stored_graph(db, "full", "simulated-01") == before
         assert load(db, other)["status"].tolist() == ["replaced"]
+
+
+def test_a_log_that_ends_in_rubbish_is_repaired_only_when_asked(server, folder, cli):
+    with teamdb.connect() as db:
+        load(db, write(folder, {"a.csv": TALK}))
+        before = stored_graph(db, folder.name, "a")
+    server.kill()
+    logs = (server.folder / "data/transactions/neo4j").glob("neostore.*")
+    with max(logs, key=lambda log: int(log.suffix[1:])).open("ab") as log:
+        log.write(b"rubbish" * 100)
+    assert "db start --repair" in cli("studies").err
+    assert cli("db", "start", "--repair").code == 0
+    with teamdb.connect() as db:
+        assert stored_graph(db, folder.name, "a") == before
 
 
 def test_a_backup_round_trips_everything_and_restoring_never_overwrites_unasked(server, study, cli, tmp_path):
