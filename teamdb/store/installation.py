@@ -30,6 +30,8 @@ dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
 server.bolt.telemetry.enabled=false
+# The databases are closed before this wait, which by default adds ten seconds to every stop.
+internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 server.memory.pagecache.size=512m
 db.tx_log.preallocate=false
 db.tx_log.rotation.size=16m
@@ -85,7 +87,7 @@ class Installation:
         from teamdb.store import jars, java
 
         done = subprocess.run(
-            java.command(jars.fetch(), "org.neo4j.cli.AdminTool", *arguments),
+            java.command(jars.fetch(), "org.neo4j.cli.AdminTool", *arguments, brief=True),
             cwd=self.folder,
             env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self._settings.parent)},
             stdin=stdin,
