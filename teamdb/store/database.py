@@ -25,6 +25,9 @@ Table = tuple[list[str], list[list[Any]]]
 Result = TypeVar("Result")
 
 QUERY_TIMEOUT_S = 300
+_CANNOT_WRITE = re.compile(
+    r"Neo\.DatabaseError\.\S+ (Could not append transaction|The database has encountered a critical)"
+)
 
 
 class Transaction:
@@ -148,18 +151,22 @@ class Database:
                 f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
             ) from error
         except exceptions.Neo4jError as error:
-            if self._own and re.search("Could not append transaction|needs to be restarted", error.message or ""):
-                self._own.kill()
-                raise DatabaseError(
-                    "Neo4j could not write, and was stopped. What it had finished before is safe.\n"
-                    f"Check that the disk of {self._own.folder} is not full, and run the command again."
-                ) from error
-            if self._own and "DatabaseUnavailable" in (error.code or ""):
-                raise DatabaseError(
-                    f"The database did not open. The reason is in {self._own.folder / 'logs' / 'debug.log'}.\n"
-                    "After a full disk or a power cut, run: teamdb db start --repair"
-                ) from error
-            raise DatabaseError(_explained(error)) from error
+            raise DatabaseError(self._own_failure(error) or _explained(error)) from error
+
+    def _own_failure(self, error: exceptions.Neo4jError) -> str | None:
+        """Deal with a failure of teamdb's own server as a whole, if this is one, and say what to do."""
+        if self._own and _CANNOT_WRITE.match(f"{error.code} {error.message}"):
+            self._own.kill()
+            return (
+                "Neo4j could not write, and was stopped. What it had finished before is safe.\n"
+                f"Check that the disk of {self._own.folder} is not full, and run the command again."
+            )
+        if self._own and "DatabaseUnavailable" in (error.code or ""):
+            return (
+                f"The database did not open. The reason is in {self._own.folder / 'logs' / 'debug.log'}.\n"
+                "After a full disk or a power cut, run: teamdb db start --repair"
+            )
+        return None
 
 
 def connect(

@@ -17,6 +17,8 @@ def test_query_gives_a_frame_with_plain_values(db):
         "CREATE (:Scratch)",
         "CREATE INDEX FOR (n:Scratch) ON n.x",
         "CREATE USER scratch SET PASSWORD 'long enough'",
+        "ALTER USER neo4j SET PASSWORD 'long enough'",
+        "DROP USER neo4j",
         "CALL db.createLabel('Scratch')",
         "UNWIND [1] AS x CALL () { CREATE (:Scratch) } IN TRANSACTIONS",
     ],

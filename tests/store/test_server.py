@@ -38,7 +38,9 @@ def test_it_listens_on_loopback_alone_and_keeps_its_password_private(db):
     process = psutil.Process(server.running().pid)
     listening = {c.laddr.ip.removeprefix("::ffff:") for c in process.net_connections() if c.status == "LISTEN"}
     assert listening == {"127.0.0.1"}
-    assert server.password not in " ".join(process.cmdline()) + (server.folder / "server.log").read_text()
+    logs = [log.read_text() for log in server.folder.rglob("*.log")]
+    assert len(logs) > 3
+    assert server.password not in " ".join([*process.cmdline(), *process.environ().values(), *logs])
     assert [path.stat().st_mode & 0o077 for path in (server.folder, server.folder / "password")] == [0, 0]
 
 
