@@ -1,7 +1,8 @@
 """Where training runs."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -40,6 +41,19 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Results are then the same in any worker, and no idle thread spins on a core that a worker needs."""
+    # Freeing one large block makes glibc keep freed memory, which saves a page fault for every 4 kB of every tensor.
+    torch.empty(30_000_000, dtype=torch.uint8)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def replayed(function: Callable[..., Tensor], *examples: Tensor) -> Callable[..., Tensor]:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from teamdb.errors import TeamdbError
 from teamdb.learn import trainer
+from teamdb.learn.devices import one_thread
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.ensemble import Ensemble
 from teamdb.learn.models import Recipe, Shape
@@ -75,6 +76,7 @@ def plan(teams: Sequence[str], count: int | None = None) -> list[Fold]:
     return [*(Fold(tuple(names[at::count]), (names[(at + 1) % count],)) for at in range(count)), Fold()]
 
 
+@one_thread()
 def cross_validate(
     tasks: Sequence[Task],
     recipe: Recipe,

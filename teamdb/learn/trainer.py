@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby, islice
 from queue import SimpleQueue
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import torch
 
 from teamdb import workers
-from teamdb.learn.devices import each_of
+from teamdb.learn.devices import each_of, one_thread
 from teamdb.learn.models import Recipe, forest
 from teamdb.learn.stack import Job, Weights, keyed, train_stack
 from teamdb.progress import Progress
@@ -115,24 +114,11 @@ def _train(
             progress.advance(len(weights) * len(stack.seeds) * recipe.epochs)
     else:
         # A user's module draws from PyTorch's global generator, and is alone in its stack.
-        with _one_thread(), torch.random.fork_rng([device] if device.type == "cuda" else [], bool(recipe.module)):
+        with one_thread(), torch.random.fork_rng([device] if device.type == "cuda" else [], bool(recipe.module)):
             if recipe.module:
                 torch.manual_seed(keyed(stack.jobs[0].key, stack.seeds[0]).initial_seed())
             weights = train_stack(stack.jobs, recipe, stack.seeds, device, progress)
     return stack._replace(jobs=[]), weights
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """One thread, so that a stack ends the same in any worker."""
-    # Freeing one large block makes glibc keep freed memory, which saves a page fault for every 4 kB of every tensor.
-    torch.empty(30_000_000, dtype=torch.uint8)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _grow_forests(job: Job, seeds: Sequence[int]) -> Weights:
