@@ -47,15 +47,12 @@ def _weighted_sums(h: Tensor, within: Tensor | None, across: Tensor | None, step
 
 
 def _sums_by_products(h: Tensor, within: Tensor | None, across: Tensor | None, step: int) -> Tensor:
-    # Where seeds share their edges, einsum makes one product of them all.
-    heard = h.new_zeros(()) if within is None else torch.einsum("...ij,...jh->...ih", within, h)
-    if across is None:
-        return heard.contiguous()
-    heard, across, h = torch.broadcast_tensors(heard, across, h)
-    sums, moved, to = h.new_empty(h.shape), h.shape[-3] - 1, int(step < 0)
-    parts = (heard.narrow(-3, to, moved), across.narrow(-3, to, moved), h.narrow(-3, 1 - to, moved))
-    torch.addcmul(*parts, out=sums.narrow(-3, to, moved))
-    sums.select(-3, to - 1).copy_(heard.select(-3, to - 1))
+    if within is None:
+        return across * h.roll(-step, -3)  # type: ignore[operator]
+    sums = within @ h
+    if across is not None:
+        moved, to = h.shape[-3] - 1, int(step < 0)
+        sums.narrow(-3, to, moved).addcmul_(across.narrow(-3, to, moved), h.narrow(-3, 1 - to, moved))
     return sums
 
 
