@@ -1,6 +1,6 @@
 """Training beside a stock PyG loop with the same network, batch size and epochs. It needs no database.
 
-    uv run python benchmarks/training.py [TENSORS] [--device cuda] [--whole]
+    uv run python benchmarks/training.py [TENSORS] [--device cuda] [--model NAME] [--whole]
 
 TENSORS is a file from `teamdb export --format tensors --target T`. Without one, the demo study is simulated. teamdb
 runs 10 seeds of every fold, on a CPU for 8 epochs unless --whole is given. PyG runs one of them, and is scaled up.
@@ -107,13 +107,18 @@ def rows(
     recipe, plan = Recipe(model, epochs=epochs), protocol.plan(tasks[0].teams, folds)[:-1]
     runs = len(tasks) * len(plan) * SEEDS
     ours = timed(lambda: protocol.cross_validate(tasks, recipe, range(SEEDS), device, folds, final=False))
-    alone = None if device.type == "cpu" else epochs_alone(tasks, plan, recipe, device)
+    parts = {f"Training {model}: {runs} runs, {epochs} epochs": ours}
+    if device.type == "cuda":
+        parts["Its epochs alone"] = epochs_alone(tasks, plan, recipe, device)
+        compiled = replace(recipe, compiled=True)
+        parts["The whole, compiled"] = timed(
+            lambda: protocol.cross_validate(tasks, compiled, range(SEEDS), device, folds, final=False)
+        )
+        parts["Its epochs alone, compiled"] = epochs_alone(tasks, plan, compiled, device)
     stock_run(tasks[0], plan[0], replace(recipe, epochs=1), device, False)
     for prebuilt, baseline in ((False, "PyG DataLoader"), (True, "PyG, batches built beforehand")):
         theirs = at_its_best(lambda prebuilt=prebuilt: stock_run(tasks[0], plan[0], recipe, device, prebuilt)[0])
-        yield row(f"Training {model}: {runs} runs, {epochs} epochs", name, ours, baseline, theirs, runs)
-        if alone:
-            yield row("The same, its epochs alone", name, alone, baseline, theirs, runs)
+        yield from (row(work, name, own, baseline, theirs, runs) for work, own in parts.items())
 
 
 def same_results(name: str, task: Task, device: torch.device, seeds: int = 5) -> None:
@@ -131,6 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("tensors", nargs="?")
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--model", action="append")
     parser.add_argument("--whole", action="store_true")
     given = parser.parse_args()
     device, tasks = (
@@ -138,7 +144,13 @@ def main() -> None:
         [task_of(read_tensors(given.tensors))] if given.tensors else simulated_tasks(),
     )
     epochs, name = Recipe.epochs if given.whole or device.type != "cpu" else 8, given.tensors or "demo"
-    show([one for model in ("te-gin", "te-gat", "typed") for one in rows(name, tasks, device, model, epochs)])
+    show(
+        [
+            one
+            for model in given.model or ("te-gin", "te-gat", "typed")
+            for one in rows(name, tasks, device, model, epochs)
+        ]
+    )
     same_results(name, tasks[0], device)
 
 

@@ -96,11 +96,16 @@ def _executor(prefer: str, workers: int | None) -> Iterator[tuple[Callable[..., 
 
     workers = workers or max(1, min(loky.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES))
     if prefer == "processes":
-        yield loky.get_reusable_executor(workers, timeout=60, initializer=_leave_ctrl_c_to_the_parent).submit, workers
+        yield loky.get_reusable_executor(workers, timeout=60, initializer=_set_up_worker).submit, workers
         return
     with ThreadPoolExecutor(workers) as pool:
         yield pool.submit, workers
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
+def _set_up_worker() -> None:
+    from joblib.externals.loky import process_executor
+
+    # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A worker that grows by 300 MB would be taken for leaking and started afresh, which one larger stack can cause.
+    process_executor._MAX_MEMORY_LEAK_SIZE = _WORKER_BYTES

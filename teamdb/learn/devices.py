@@ -1,17 +1,12 @@
 """Where training runs."""
 
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import Tensor
 
 from teamdb import workers
 from teamdb.errors import TeamdbError
-
-# A process can record one CUDA graph at a time, and each GPU has a thread.
-_RECORDING = threading.Lock()
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -54,29 +49,3 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-def replayed(function: Callable[..., Tensor], *examples: Tensor) -> Callable[..., Tensor]:
-    """`function` for arguments shaped like `examples`. A GPU records its kernels once, and replays them without Python.
-
-    It must run the same operations on every call. Each call overwrites the result of the last.
-    """
-    if not examples[0].is_cuda:
-        return function
-    graph, inputs = torch.cuda.CUDAGraph(), [example.clone() for example in examples]
-    with _RECORDING, torch.cuda.device(examples[0].device):
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            # Libraries set themselves up on their first call, which cannot be recorded.
-            function(*inputs)
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            result = function(*inputs)
-
-    def replay(*arguments: Tensor) -> Tensor:
-        for own, argument in zip(inputs, arguments, strict=True):
-            own.copy_(argument)
-        graph.replay()
-        return result
-
-    return replay

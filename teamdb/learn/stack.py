@@ -18,7 +18,8 @@ from torch.func import functional_call, vmap
 from torch.nn.utils import parameters_to_vector
 from torch.utils._pytree import tree_map
 
-from teamdb.learn.devices import has_bfloat16, replayed
+from teamdb.learn import replay
+from teamdb.learn.devices import has_bfloat16
 from teamdb.learn.models import Recipe, Shape, build
 from teamdb.learn.objective import loss
 from teamdb.learn.tensors import Batch
@@ -103,18 +104,34 @@ def train_stack(
     best, best_loss = flat.clone(), torch.full(flat.shape[:2], torch.inf, device=device)
     stack = torch.arange(len(jobs), device=device).unsqueeze(1)
 
-    def gradient(rows: Tensor, lengths: Tensor, kept: Tensor) -> Tensor:
-        weights, sizes = flat.detach().requires_grad_(), (rows >= 0).sum(1, keepdim=True)
-        summed = losses(weights, kept / (1 - recipe.dropout), lengths, *(tensor[stack, rows] for tensor in training))
+    in_training = torch.compile(losses, dynamic=False) if recipe.compiled and device.type == "cuda" else losses
+
+    def clipped_gradient(flat: Tensor, kept: Tensor, sizes: Tensor, *batch: Tensor) -> Tensor:
+        weights = flat.detach().requires_grad_()
+        summed = in_training(weights, kept / (1 - recipe.dropout), *batch)
         (found,) = torch.autograd.grad((summed / sizes).sum(), weights, materialize_grads=True)
         return found * (_MAX_GRADIENT_NORM / found.norm(dim=-1, keepdim=True)).clamp(max=1)
+
+    def arguments(rows: Tensor, lengths: Tensor, kept: Tensor) -> tuple[Tensor, ...]:
+        return flat, kept, (rows >= 0).sum(1, keepdim=True), lengths, *(tensor[stack, rows] for tensor in training)
+
+    def recorded(*first: Tensor) -> Callable[..., Tensor]:
+        """The gradient for a step's draws. A user's module may do something else on each call."""
+        gradient: Callable[..., Tensor] = clipped_gradient
+        if device.type == "cpu" and not recipe.module:
+            gradient = replay.on_cpu(gradient, *arguments(*first), key=(recipe, shape), steps=steps * recipe.epochs)
+
+        def of_draws(*drawn: Tensor) -> Tensor:
+            return gradient(*arguments(*drawn))
+
+        return of_draws if device.type == "cpu" or recipe.module else replay.on_gpu(of_draws, *first)
 
     for epoch in range(recipe.epochs):
         drawn = (tensor.to(device) for tensor in _draw_epoch(jobs, recipe, steps, orders, noises))
         network.train()
         for step, batch in enumerate(zip(*drawn, strict=True), epoch * steps):
             if step == 0:
-                gradient_of = gradient if recipe.module else replayed(gradient, *batch)
+                gradient_of = recorded(*batch)
             rate = recipe.learning_rate * schedule(step, recipe.epochs * steps)
             adamw(flat, gradient_of(*batch), *moments, step + 1, rate, recipe.weight_decay)
         if epoch >= recipe.epochs * recipe.validate_from or epoch == recipe.epochs - 1:

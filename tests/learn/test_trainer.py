@@ -6,7 +6,7 @@ from studies import random_graphs
 from torch_geometric.nn import SAGEConv, global_mean_pool
 
 from teamdb import TeamdbError
-from teamdb.learn import trainer
+from teamdb.learn import replay, trainer
 from teamdb.learn.devices import choose_device
 from teamdb.learn.encoder import Encoder
 from teamdb.learn.models import MODELS, Recipe, build
@@ -81,6 +81,12 @@ def test_a_users_module_gives_the_cpus_results_on_a_gpu():
 
 
 @GPU
+def test_a_compiled_step_gives_the_cpus_results():
+    recipe = Recipe(hidden=8, epochs=4, batch_size=8, mixed_precision=False, compiled=True)
+    torch.testing.assert_close(trained_outputs(recipe, "cuda"), trained_outputs(recipe, "cpu"), atol=2e-3, rtol=1e-2)
+
+
+@GPU
 def test_a_thread_for_each_gpu_gives_the_results_of_one(monkeypatch):
     recipe = Recipe(hidden=8, epochs=4, batch_size=8, mixed_precision=False)
     on_one = trained_outputs(recipe, "cuda:0")
@@ -88,6 +94,20 @@ def test_a_thread_for_each_gpu_gives_the_results_of_one(monkeypatch):
         trainer, "each_of", lambda device: [torch.device("cuda", n % torch.cuda.device_count()) for n in range(3)]
     )
     torch.testing.assert_close(trained_outputs(recipe, "cuda"), on_one, atol=2e-3, rtol=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("model", "mixed"), [*((name, True) for name in [*NEURAL, "blstm"] if "+" not in name), ("typed", False)]
+)
+def test_a_traced_step_gives_the_same_weights_also_for_a_later_stack(model, mixed, monkeypatch):
+    recipe = Recipe(model, hidden=8, epochs=2, batch_size=8, mixed_precision=mixed)
+    jobs, traces = [JOBS[0], Job("other rows", examples(7, 15))], {}
+    monkeypatch.setattr(replay, "_traces", traces)
+    plain = [train_stack([job], recipe, [0, 1], CPU) for job in jobs]
+    assert not traces
+    monkeypatch.setattr(replay, "_WORTH_TRACING", 0)
+    torch.testing.assert_close([train_stack([job], recipe, [0, 1], CPU) for job in jobs], plain, atol=0, rtol=0)
+    assert len(traces) == 1
 
 
 def test_worker_processes_give_this_processs_weights():

@@ -1,6 +1,7 @@
 """The two operations that PyTorch's own forms make slow on many tiny graphs. Both take any leading dimensions.
 
-A GPU's kernels for bags and for sums over short rows leave most of it idle, so there both are matrix products.
+A GPU's kernels for bags and for sums over short rows leave most of it idle, so there both are matrix products. The
+compiler gets their plain definitions, which it fuses with their neighbours.
 """
 
 from functools import lru_cache
@@ -20,11 +21,16 @@ def earlier(values: Tensor) -> Tensor:
 def gather(h: Tensor, within: Tensor | None = None, across: Tensor | None = None) -> Tensor:
     """Each state's weighted sum of h [S, T, N, H] over its window (`within` [S, T, N, N]) and its earlier self
     (`across` [S, T, N], which is zero in the first window)."""
+    if torch.compiler.is_compiling():
+        heard = 0 if within is None else (within.unsqueeze(-1) * h.unsqueeze(-3)).sum(-2)
+        return heard if across is None else heard + across.unsqueeze(-1) * earlier(h)  # type: ignore[return-value]
     return _Gather.apply(h, within, None if across is None else across.unsqueeze(-1))
 
 
 def normalize(h: Tensor) -> Tensor:
     """Layer norm over the last dimension, with no weights."""
+    if torch.compiler.is_compiling():
+        return functional.layer_norm(h, h.shape[-1:])
     return (_NormalizeByProducts if _by_products(h) else _Normalize).apply(h)[0]
 
 

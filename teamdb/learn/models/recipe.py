@@ -27,6 +27,8 @@ class Recipe:
     prefix_share: float = 0.25
     # In training, states' embeddings are 16-bit floats where the device computes in those.
     mixed_precision: bool = True
+    # `torch.compile` makes epochs faster, after about half a minute for each shape of stack.
+    compiled: bool = False
     # The validation team picks the epoch to keep from those after this share of them.
     validate_from: float = 0.75
     # A user's own PyG model, made from its numbers of inputs and outputs. `model` is then only its name.
