@@ -23,6 +23,7 @@ def train(
     teams: options.Teams = "team",
     permutations: Annotated[int, typer.Option(min=0, help="Test skill by retraining on this many shufflings.")] = 0,
     device: options.Device = "auto",
+    compiled: Annotated[bool, typer.Option("--compile", help="On a GPU: a slower start, then faster epochs.")] = False,
     ray: options.Ray = None,
     form: options.Format = options.RowFormat.TABLE,
 ) -> None:
@@ -35,4 +36,4 @@ def train(
     settings: dict[str, Any] = {"study": study, "seeds": seeds, "folds": folds, "teams": teams, "device": device}
     settings |= {"features": features, "members": members, "epochs": epochs, "hidden": hidden, "layers": layers}
     with teamdb.connect() as db, teamdb.cluster(ray):
-        print_frame(train(db, target, model=model, permutations=permutations, **settings), form)
+        print_frame(train(db, target, model=model, permutations=permutations, compiled=compiled, **settings), form)

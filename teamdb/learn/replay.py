@@ -18,6 +18,14 @@ _traces: dict[Hashable, Callable[..., Tensor]] = {}
 _planned: Counter[Hashable] = Counter()
 
 
+def compiled(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    from torch import _inductor
+
+    # These two fuse a bias's gradient with the work before it, into a kernel that leaves most of a GPU idle.
+    unwanted = {"loop_ordering_after_fusion", "triton.mix_order_reduction"}.intersection(_inductor.list_options())
+    return torch.compile(function, dynamic=False, options=dict.fromkeys(unwanted, False))
+
+
 def on_gpu(function: Callable[..., Tensor], *examples: Tensor) -> Callable[..., Tensor]:
     """`function` for arguments shaped like `examples`. Its kernels are replayed as a CUDA graph.
 

@@ -104,7 +104,8 @@ def train_stack(
     best, best_loss = flat.clone(), torch.full(flat.shape[:2], torch.inf, device=device)
     stack = torch.arange(len(jobs), device=device).unsqueeze(1)
 
-    in_training = torch.compile(losses, dynamic=False) if recipe.compiled and device.type == "cuda" else losses
+    compiles = recipe.compiled and device.type == "cuda" and not recipe.module
+    in_training = replay.compiled(losses) if compiles else losses
 
     def clipped_gradient(flat: Tensor, kept: Tensor, sizes: Tensor, *batch: Tensor) -> Tensor:
         weights = flat.detach().requires_grad_()

@@ -125,6 +125,14 @@ def test_mixed_precision_follows_full_precision(model, device):
     torch.testing.assert_close(full, mixed, atol=0.1, rtol=0)
 
 
+def test_the_compilers_forms_give_the_same_outputs(monkeypatch):
+    recipe = Recipe(hidden=8, epochs=2)
+    (weights,) = fit(JOBS[:1], recipe, [0], CPU)
+    plain = outputs(recipe, JOBS[0], weights)
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
+    torch.testing.assert_close(outputs(recipe, JOBS[0], weights), plain)
+
+
 def test_the_optimizer_is_pytorchs_adamw():
     ours, theirs, moments = torch.ones(5), torch.ones(5, requires_grad=True), (torch.zeros(5), torch.zeros(5))
     optimizer = torch.optim.AdamW([theirs], 0.1, weight_decay=0.05)

@@ -1,6 +1,6 @@
-"""The two operations that PyTorch's own forms make slow on many tiny graphs. Both take any leading dimensions.
+"""Operations that PyTorch's own forms make slow on many tiny graphs. They take any leading dimensions.
 
-A GPU's kernels for bags and for sums over short rows leave most of it idle, so there both are matrix products. The
+A GPU's kernels for bags and for sums over short rows leave most of it idle, so there they are matrix products. The
 compiler gets their plain definitions, which it fuses with their neighbours.
 """
 
@@ -32,6 +32,15 @@ def normalize(h: Tensor) -> Tensor:
     if torch.compiler.is_compiling():
         return functional.layer_norm(h, h.shape[-1:])
     return (_NormalizeByProducts if _by_products(h) else _Normalize).apply(h)[0]
+
+
+def read(x: Tensor, layer: torch.nn.Linear) -> Tensor:
+    """`layer` on the inputs. Compiled, its bias is the weight of padding with ones, which aligns the rows as well."""
+    if not torch.compiler.is_compiling():
+        return layer(x)
+    ones = 8 - x.shape[-1] % 8
+    weight = functional.pad(torch.cat([layer.weight, layer.bias.unsqueeze(-1)], -1), (0, ones - 1))
+    return functional.linear(functional.pad(x, (0, ones), value=1.0), weight)
 
 
 def _by_products(h: Tensor) -> bool:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from teamdb.learn import floor
-from teamdb.learn.models.kernels import normalize
+from teamdb.learn.models.kernels import normalize, read
 from teamdb.learn.tensors import Batch
 
 
@@ -89,7 +89,7 @@ class Body(nn.Module):
     def forward(self, graph: Batch, spans: Tensor | None = None) -> Totals:
         """The states' embeddings have the precision of the weights, and their totals that of the graph."""
         own = Batch(*(tensor.to(self.read.weight.dtype) for tensor in graph))
-        h = self.read(torch.cat([own.x, own.floor], -1) if self.by_role else own.x).contiguous().relu_()
+        h = read(torch.cat([own.x, own.floor], -1) if self.by_role else own.x, self.read).contiguous().relu_()
         for layer in self.layers:
             h = normalize(h + layer(h, own).relu_())
         return totals(h, graph, spans, by_role=self.by_role)

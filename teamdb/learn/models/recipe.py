@@ -27,7 +27,7 @@ class Recipe:
     prefix_share: float = 0.25
     # In training, states' embeddings are 16-bit floats where the device computes in those.
     mixed_precision: bool = True
-    # `torch.compile` makes epochs faster, after about half a minute for each shape of stack.
+    # On a GPU, `torch.compile` makes epochs faster, after about 20 s for each shape of stack. On a CPU it is slower.
     compiled: bool = False
     # The validation team picks the epoch to keep from those after this share of them.
     validate_from: float = 0.75
