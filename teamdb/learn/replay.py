@@ -21,7 +21,7 @@ _planned: Counter[Hashable] = Counter()
 def compiled(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     from torch import _inductor
 
-    # These two fuse a bias's gradient with the work before it, into a kernel that leaves most of a GPU idle.
+    # With these two on, as they are by default, an epoch takes a quarter longer.
     unwanted = {"loop_ordering_after_fusion", "triton.mix_order_reduction"}.intersection(_inductor.list_options())
     return torch.compile(function, dynamic=False, options=dict.fromkeys(unwanted, False))
 

@@ -13,7 +13,7 @@ from teamdb.learn import graphs, train
 from teamdb.learn.weights import fold_that_scores
 from teamdb.patterns import pattern
 from teamdb.store.catalog import remove
-from teamdb.store.models import model_and_recording
+from teamdb.store.models import model_to_use
 
 SMALL = {"study": "small", "target": "communication"}
 
@@ -63,7 +63,8 @@ def test_advice_can_be_limited_to_roles(db, trained):
 
 
 def test_retrieval_in_cypher_finds_the_nearest_good_prefixes_of_equal_length(db, trained):
-    model, recording = model_and_recording(db, "simulated-03", "communication", None, "small")
+    model = model_to_use(db, "communication", None, "small")
+    recording = model.recording(db, "simulated-03")
     explainer, everything = Explainer(db, model, fold_that_scores(db, model, recording)), graphs(db, **SMALL)
     embeddings = explainer.fold.ensemble.prefixes(everything)[:, 9]
     held_out = {f"simulated-{team[-2:]}" for team in model.folds[explainer.fold.index]}
