@@ -25,10 +25,16 @@ def backup(out: str | Path, *, overwrite: bool = False) -> Path:
         # A store that was not shut down cleanly must recover before it can be dumped.
         server.start()
     try:
-        with server.stopped(), replacing(out) as draft:
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                server.administer("database", "dump", "neo4j", "--to-stdout", stdout=file)
+        with (
+            server.stopped(),
+            replacing(out) as draft,
+            tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch,
+        ):
+            # With --to-stdout, Java hides a failed write, and a cut-off dump would pass for whole.
+            dump = Path(scratch, "neo4j.dump").absolute()
+            server.administer("database", "dump", "neo4j", f"--to-path={dump.parent}")
+            dump.chmod(0o600)
+            dump.rename(draft)
     finally:
         if was_running:
             server.start()

@@ -82,7 +82,7 @@ class Installation:
             draft.replace(self._password)
         return self.password
 
-    def administer(self, *arguments: str, stdin: Any = subprocess.DEVNULL, stdout: Any = subprocess.PIPE) -> None:
+    def administer(self, *arguments: str, stdin: Any = subprocess.DEVNULL) -> None:
         """Run a neo4j-admin command on this server's folder."""
         from teamdb.store import jars, java
 
@@ -91,11 +91,10 @@ class Installation:
             cwd=self.folder,
             env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self._settings.parent)},
             stdin=stdin,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
+            capture_output=True,
         )
         if done.returncode:
-            said = ((done.stdout or b"") + done.stderr).decode(errors="replace")
+            said = (done.stdout + done.stderr).decode(errors="replace")
             raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{last_causes(said)}")
 
     def _configure(self, bolt_port: int, http_port: int, *, repair: bool) -> None:

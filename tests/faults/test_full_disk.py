@@ -78,6 +78,9 @@ def test_another_clients_write_that_does_not_fit_loses_nothing(disk, cli):
 @pytest.mark.parametrize("command", [("report", "simulated-02", "--out"), ("db", "backup", "--overwrite")])
 def test_a_file_that_does_not_fit_leaves_the_old_one(disk, cli, command):
     before, old = contents(), disk / "old.html"
+    if "backup" in command:
+        # Stopping prunes the server's log, which would make room.
+        LocalServer().stop()
     old.write_text("kept")
     with filled(disk, 20_000):
         refused(cli(*command, old))
