@@ -24,13 +24,7 @@ def from_sheets(layout: Layout) -> Measured:
 
 def extracted(layout: Layout, study: Study) -> tuple[Measured, pd.DataFrame]:
     """The voice and text features that the study asks for, and the layout's utterances with theirs."""
-    tables, utterances, speech, grid, roster = (
-        layout.tables,
-        layout.utterances,
-        layout.speech,
-        layout.grid,
-        layout.roster,
-    )
+    tables, utterances, grid, roster = layout.tables, layout.utterances, layout.grid, layout.roster
     asked, cache = study.extraction, folders.derived(study.name, layout.name)
     measured: Measured = {}
     microphones = _microphones(tables["audio"], roster) if "audio" in tables else []
@@ -38,10 +32,10 @@ def extracted(layout: Layout, study: Study) -> tuple[Measured, pd.DataFrame]:
         everyone = Spans.of(tables["utterances"], roster)
         measured |= voice.voice(microphones, everyone, grid, len(roster), cache, all_88=bool(asked.get("egemaps")))
     if microphones and asked.get("emobase"):
-        vectors = pd.Series(voice.emobase(microphones, speech, cache), utterances.index, dtype=object)
+        vectors = pd.Series(voice.emobase(microphones, layout.speech, cache), utterances.index, dtype=object)
         utterances = utterances.assign(**{PREFIX + "emobase": vectors})
     if asked.get("text"):
-        measured |= text.text(speech, utterances["text"].tolist(), grid, len(roster), asked["text"], cache)
+        measured |= text.text(layout.speech, utterances["text"].tolist(), grid, len(roster), asked["text"], cache)
     return measured, utterances
 
 

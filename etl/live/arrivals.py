@@ -34,7 +34,7 @@ class Arrivals:
         tables = source.tables | ({} if self._as_read is None else {"members": self._as_read})
         clocks.anchor("", tables, reading)
         self.roster, said = tables.get("members"), tables["utterances"][1:]
-        sound = checks.check_times(said, self._window_ms, reading) & said["start_ms"].notna()
+        sound = checks.check_times(said, self._window_ms, reading) & said[["start_ms", "end_ms"]].notna().all(axis=1)
         for problem in () if quiet else reading.problems:
             log.warning("%s It is left out.", problem)
         for key, name in names.spellings(said["member"]).items():

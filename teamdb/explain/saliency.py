@@ -12,7 +12,7 @@ from teamdb.learn.tensors import Graphs
 
 
 class Saliency(NamedTuple):
-    """The size of the goal's gradient, from single inputs up to the two things that a member can do otherwise."""
+    """The size of the goal's gradient for the two things that a member can do otherwise."""
 
     links: Tensor  # [T, N]: speech or silence, from a state's timing and words and its outgoing edges
     behaviors: Tensor  # [T, N]: from a state's voice

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.options import listed
 from teamdb.patterns.effects import MIN_TEAMS, effects
 from teamdb.patterns.finding import checked, lacking
 from teamdb.patterns.library import Pattern, find_pattern
@@ -61,14 +60,16 @@ def contrast(
     Counts become rates for each minute. `d` is the effect size, `low` to `high` its team-level 95% interval, and
     `found` says whether it passes a permutation test of whole teams at a false-discovery rate of 5% for that target.
     """
-    where = find_study(db, study, target=target)
+    # Not `listed`: the pattern report passes whole names, which may hold a comma.
+    names = [target] if isinstance(target, str) else list(target)
+    where = find_study(db, study, target=names)
     given = {key: value for key, value in parameters.items() if value is not None}
     chosen = [find_pattern(name)] if name else list(map(find_pattern, DEFAULT_PATTERNS))
     if not name and (own := given.keys() - {"per"}):
         raise TeamdbError(f"Name the pattern that {', '.join(sorted(own))} is for.")
     measured: dict[tuple, pd.DataFrame] = {}
     tables = []
-    for known in map(where.target, listed(target)):
+    for known in map(where.target, names):
         spans = rated_spans(db, where, known, teams)
         # Targets that were rated on the same spans share their measurements.
         key = tuple((span.recording, span.start_s, span.end_s) for span in spans)

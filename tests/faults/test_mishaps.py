@@ -133,7 +133,8 @@ def test_a_full_disk_loses_nothing(server, study, folder, cli):
     other = simulate(folder, teams=1, seed=5, name="full")
     psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
     failed = cli("load", other)
-    assert (failed.code, "is not full" in failed.err, server.running()) == (1, True, None), failed.err
+    advice = f"the disk of {server.folder} is not full"
+    assert (failed.code, advice in failed.err, server.running()) == (1, True, None), failed.err
     with teamdb.connect() as db:
         assert stored_graph(db, "full", "simulated-01") == before
         assert load(db, other)["status"].tolist() == ["replaced"]
