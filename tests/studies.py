@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import textwrap
+from pathlib import Path
 
 import pytest
 import torch
@@ -14,6 +15,8 @@ from teamdb.features import SPEAKING, Feature
 from teamdb.learn.tensors import Column, Graphs, Member
 from teamdb.segments import Segment
 
+# Small invented studies, each of which invites one mistake.
+CASES = Path(__file__).with_name("cases")
 TALK = "speaker,start,end,text\nAna,0,4,Scalpel please\nBo,3.5,6,Here\nAna,20,31,Thank you\n"
 
 
