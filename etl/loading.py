@@ -16,12 +16,14 @@ from teamdb.progress import Progress
 from teamdb.store import recordings
 from teamdb.store.catalog import Study, stored_studies
 from teamdb.store.database import Database
+from teamdb.store.losses import losses
 from teamdb.store.recordings import RecordingGraph
 
 log = logging.getLogger(__name__)
 
 # Parallel transactions share the server's heap, so a recording with more edges than this is written alone.
 _LARGE = 200_000
+_LISTED = 25
 
 
 @collector.paused()
@@ -37,8 +39,8 @@ def load(
     """Load a study folder, one transcript or a public `corpus`, and return one row for each recording.
 
     Everything is checked before anything is written, and each recording goes in whole or not at all. A stored
-    recording of the same name is replaced if it differs; where that would lose its ratings, its roles or what
-    analysts added in Cypher, `force` must be set. Further keywords are settings, as in study.toml.
+    recording of the same name is replaced if it differs. `force` must be set where that would drop something that it
+    holds, put another meeting in its place or undo an edit in Cypher. Further keywords are settings, as in study.toml.
     """
     known = stored_studies(db)
     prepared = prepare(Path(path), {"name": study, **settings}, known, corpus)
@@ -49,7 +51,7 @@ def load(
     if before:
         _refuse_mixed(before, prepared.study, [stored[name] for name in kept])
     if not force:
-        _refuse_losses(db, prepared.study.name, [graph for graph in changed if graph.name in stored])
+        _refuse_losses(db, prepared.study.name, changed if before else [])
     checked = report(prepared)
 
     progress = Progress(f"Loading {prepared.study.name}", len(changed))
@@ -58,6 +60,8 @@ def load(
     with ThreadPoolExecutor(1 if large else min(4, os.cpu_count() or 1)) as pool:
         for _ in pool.map(lambda graph: recordings.write(db, prepared.study, graph), changed):
             progress.advance()
+    if force and changed:
+        recordings.delete_detached(db, prepared.study.name, [graph.name for graph in changed])
     if before != prepared.study:
         recordings.write_study(db, prepared.study)
     if any(feature.group == "voice" for graph in prepared.graphs for feature in graph.features) or (changed and before):
@@ -90,7 +94,11 @@ def _refuse_mixed(before: Study, after: Study, kept: list[dict[str, Any]]) -> No
 
 
 def _refuse_losses(db: Database, study: str, replacing: list[RecordingGraph]) -> None:
-    lost = {graph.name: found for graph in replacing if (found := recordings.losses(db, study, graph))}
-    if lost:
-        lines = [f"Replacing {name} would lose {'; '.join(found)}." for name, found in lost.items()]
-        raise TeamdbError("\n".join([*lines[:25], "Nothing was loaded. To replace it anyway, add --force."]))
+    refusals = []
+    for graph in replacing:
+        if lost := losses(db, study, graph):
+            refusals.append("\n  ".join([f"Replacing {graph.name} would lose:", *lost]))
+    if refusals:
+        more = [f"So would {len(refusals) - _LISTED} more recordings."] if len(refusals) > _LISTED else []
+        advice = "Nothing was loaded. To keep both, give the new file another name. To replace it anyway, add --force."
+        raise TeamdbError("\n".join([*refusals[:_LISTED], *more, advice]))

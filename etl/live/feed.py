@@ -74,14 +74,7 @@ class Follower:
         roster = read_roster(self.roster, self.path, self.name, self.settings)
         afresh = partial(Arrivals, roster, study.window_s, self.settings)
         stored = next(iter(timelines.recordings(self.db, study.name, [self.name])), None)
-        writes = stored is None or resuming.may_write(
-            self.db,
-            study.name,
-            stored,
-            self._in_file(afresh()),
-            replay=self.replay,
-            has_roster=roster is not None,
-        )
+        writes = stored is None or self._may_write(study, stored, afresh())
         # A stream does not say again what it said before a restart.
         before = resuming.stored_rows(self.db, study.name, self.name) if stored and self.stream else []
         known, given = set(map(identity, before)), stored.windows if stored and stored.live and not self.replay else 0
@@ -109,6 +102,12 @@ class Follower:
         accept((line := unstored(graph, 0, stored)).recording)
         growing.replace(graph)
         yield Update(line, 0, line.recording.windows - 1, final=True)
+
+    def _may_write(self, study: Study, stored: Recording, arrivals: Arrivals) -> bool:
+        in_file = self._in_file(arrivals)
+        trial = GrowingRecording(None, study, self.name, None)
+        trial.roster = arrivals.roster
+        return resuming.may_write(self.db, study.name, stored, in_file, trial.whole, replay=self.replay)
 
     def _in_file(self, arrivals: Arrivals) -> list[Row] | None:
         if self.path and not self.replay:

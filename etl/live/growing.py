@@ -20,10 +20,12 @@ from teamdb.etl.reading import Reading
 from teamdb.etl.recording import build
 from teamdb.etl.source import table
 from teamdb.features import Feature
-from teamdb.store import recordings, timelines
+from teamdb.store import checksums, edits, recordings
 from teamdb.store.catalog import Study
+from teamdb.store.checksums import Checksums, Nodes
 from teamdb.store.database import Database, Transaction
 from teamdb.store.recordings import KINDS, Ids, RecordingGraph
+from teamdb.store.stored import read_stored
 
 Row = dict[str, Any]
 
@@ -48,6 +50,8 @@ class GrowingRecording:
         self._closed = self.changed_from = 0
         self._ids: Ids = {}
         self._node: dict[str, Any] = {"digest": digest}
+        self._written: Nodes = {}
+        self._checksums = Checksums({}, {})
         # For each stored node, its window or its first utterance's start.
         self._places: dict[str, list[float]] = {}
 
@@ -125,27 +129,42 @@ class GrowingRecording:
         earlier = {kind: self._ids[kind][kept[kind] - known[kind] : kept[kind]] for kind in KINDS}
         node = graph.node()
         node |= {name: list(dict.fromkeys(self._node[name] + node[name])) for name in ("shows", "teamdb_properties")}
+        in_tail = checksums.nodes_of(graph)
+        cut = {"recording": self._written["recording"]} | {kind: self._written[kind][kept[kind] :] for kind in KINDS}
+        added = {"recording": checksums.recording_nodes(node)}
+        for kind in KINDS:
+            added[kind] = [replace(new, key=key) for key, new in enumerate(in_tail[kind][known[kind] :], kept[kind])]
+        after = self._checksums.with_tail(cut, added)
+        node[checksums.PROPERTY] = after.to_text()
 
         def work(transaction: Transaction) -> Ids:
             gone = [node_id for kind in KINDS for node_id in self._ids[kind][kept[kind] :]]
+            tail = read_stored(transaction.run, self._study.name, self._name, gone)
+            if tail is None or not edits.is_as_written(tail, cut):
+                raise self._changed()
             where = {"study": self._study.name, "recording": self._name, "digest": self._node["digest"]}
             context = [node_id for own in earlier.values() for node_id in own]
             if not transaction.run("load/cut-timeline", **where, properties=node, gone=gone, kept=context):
                 raise self._changed()
             return recordings.write_timeline(transaction, self._study, graph, earlier, kept, with_ids=True)
 
-        ids, self._node = self._db.write(work), node
+        ids = self._db.write(work)
+        self._node, self._checksums = node, after
+        self._written["recording"] = added["recording"]
         for kind in KINDS:
+            self._written[kind][kept[kind] :] = added[kind]
             self._ids[kind][kept[kind] :], self._places[kind][kept[kind] :] = ids[kind], places[kind][known[kind] :]
 
     def replace(self, graph: RecordingGraph) -> None:
         """Store the whole of `graph`, unless that would lose what someone else has stored in the meantime."""
         if self._db is None:
             return
-        now = timelines.recordings(self._db, self._study.name, [self._name])
-        if now and (now[0].digest != self._node["digest"] or recordings.losses(self._db, self._study.name, graph)):
+        now = read_stored(self._db.read, self._study.name, self._name)
+        if now and (now.properties.get("digest") != self._node["digest"] or edits.undone(now, graph)):
             raise self._changed()
         self._ids, self._node = recordings.write(self._db, self._study, graph, with_ids=True), graph.node()
+        self._written = checksums.nodes_of(graph)
+        self._checksums = Checksums.of(self._written)
 
     def _changed(self) -> TeamdbError:
         return TeamdbError(

@@ -1,12 +1,14 @@
 """Following a transcript whose recording is stored already."""
 
 import logging
+from collections.abc import Callable
 
 from teamdb.errors import TeamdbError
 from teamdb.etl.live.growing import Row
 from teamdb.etl.source import table
 from teamdb.store.database import Database
-from teamdb.store.recordings import beyond
+from teamdb.store.losses import losses
+from teamdb.store.recordings import RecordingGraph
 from teamdb.store.timelines import Recording
 
 log = logging.getLogger(__name__)
@@ -27,20 +29,29 @@ def stored_rows(db: Database, study: str, recording: str) -> list[Row]:
 
 
 def may_write(
-    db: Database, study: str, stored: Recording, in_file: list[Row] | None, *, replay: bool, has_roster: bool
+    db: Database,
+    study: str,
+    stored: Recording,
+    in_file: list[Row] | None,
+    build: Callable[[list[Row]], RecordingGraph],
+    *,
+    replay: bool,
 ) -> bool:
     """Whether the stored recording is carried on. A finished one is replayed without writing, and one that holds
-    anything that the input does not is refused. A stream, for which `in_file` is None, carries on only a live one."""
-    held = set(map(identity, stored_rows(db, study, stored.name)))
+    anything that the input does not is refused. A stream, for which `in_file` is None, carries on only a live one.
+    `build` gives the recording that some rows would become."""
+    rows = stored_rows(db, study, stored.name)
+    held = set(map(identity, rows))
     offered = {identity(row) for row in in_file or () if row["member"]}
     if replay and not stored.live and held == offered:
         log.info("%s is already stored, so it is played and not written again.", stored.name)
         return False
     continues = stored.live if in_file is None else held <= offered
-    only_talk = all(feature.group in ("timing", "words", "role") for feature in stored.features)
-    if not (continues and only_talk) or beyond(db, study, stored.name, ratings=False, roles=has_roster):
+    lost = losses(db, study, build(rows if in_file is None else in_file)) if continues and rows else []
+    if lost or not continues:
+        listed = "".join(f"\n  {loss}" for loss in lost)
         raise TeamdbError(
-            f"The study {study} has a recording named {stored.name} that holds more than this input does. "
+            f"The study {study} has a recording named {stored.name} that holds more than this input does.{listed}\n"
             "Nothing was changed. Give this one another name with --recording."
         )
     return True

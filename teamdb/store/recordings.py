@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from teamdb.features import Feature
+from teamdb.store import checksums
 from teamdb.store.catalog import Study
 
 if TYPE_CHECKING:
@@ -54,33 +55,13 @@ class RecordingGraph:
             "features": json.dumps([asdict(feature) for feature in self.features]),
         }
         written = set(node).union(*(properties for part in parts for properties in part))
-        return {
-            **node,
-            "teamdb_properties": sorted(written | {"study", "recording", "teamdb_key", "teamdb_properties"}),
-        }
-
-
-def losses(db: Database, study: str, graph: RecordingGraph) -> list[str]:
-    """What a stored recording holds that replacing it with `graph` would lose, and that no file in hand restores."""
-    has_roles = any("role" in member for member in graph.members)
-    return beyond(db, study, graph.name, ratings=bool(graph.ratings), roles=has_roles)
-
-
-def beyond(db: Database, study: str, recording: str, *, ratings: bool, roles: bool) -> list[str]:
-    """What a stored recording holds beyond an input that does or does not bring `ratings` and `roles`."""
-    (found,) = db.read("load/additions", study=study, recording=recording)
-    lost = [f"{addition}, added in Cypher" for addition in sorted(found["additions"])]
-    if found["rated"] and not ratings:
-        lost.append("its ratings")
-    if found["has_roles"] and not roles:
-        lost.append("its members' roles")
-    return lost
+        return {**node, "teamdb_properties": sorted(written.union(checksums.BOOKKEEPING))}
 
 
 def write(db: Database, study: Study, graph: RecordingGraph, *, with_ids: bool = False) -> Ids:
     """Store the recording in place of any of that name, and mark the models that learned from that one as stale."""
     where = {"study": study.name, "recording": graph.name}
-    node = graph.node()
+    node = graph.node() | {checksums.PROPERTY: checksums.Checksums.of(checksums.nodes_of(graph)).to_text()}
 
     def work(transaction: Transaction) -> Ids:
         digest = transaction.run("load/claim-recording", **where)[0]["digest"]
@@ -123,3 +104,7 @@ def write_study(db: Database, study: Study) -> None:
 
 def write_behaviors(db: Database, study: Study) -> None:
     db.write(lambda transaction: transaction.run("load/write-behaviors", study=study.name))
+
+
+def delete_detached(db: Database, study: str, names: list[str]) -> None:
+    db.write(lambda transaction: transaction.run("load/delete-detached", study=study, recordings=names))

@@ -61,7 +61,7 @@ def test_loading_again_changes_nothing_and_a_changed_recording_is_replaced(db, f
     before = snapshot(db, folder.name)
     assert load(db, folder)["status"].tolist() == ["unchanged"] * 2
     assert snapshot(db, folder.name) == before
-    assert load(db, write(folder, {"b.csv": "speaker,start,end\nCy,0,1"}))["status"].tolist() == [
+    assert load(db, write(folder, {"b.csv": "speaker,start,end\nCy,0,1"}), force=True)["status"].tolist() == [
         "unchanged",
         "replaced",
     ]

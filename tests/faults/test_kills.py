@@ -29,7 +29,7 @@ victim, number, at, delay_s = *map(int, sys.argv[1:4]), float(sys.argv[4])
 statements, real = itertools.count(), Transaction.run
 
 def counted(self, statement, /, **parameters):
-    if statement.startswith(("load/", "learn/write")) and statement != "load/additions" and next(statements) == at:
+    if statement.startswith(("load/", "learn/write")) and next(statements) == at:
         print("interrupting", statement, file=sys.stderr, flush=True)
         threading.Timer(delay_s, os.kill, (victim or os.getpid(), number)).start()
     return real(self, statement, **parameters)
@@ -46,7 +46,7 @@ def versions(server, tmp_path_factory):
     """Two versions of one study, and what each of their recordings is when whole."""
     folders = [simulate(tmp_path_factory.mktemp("study"), teams=4, seed=seed, name="harmed") for seed in (1, 2)]
     with teamdb.connect() as db:
-        return [(folder, load(db, folder).size and contents(db)) for folder in folders]
+        return [(folder, load(db, folder, force=True).size and contents(db)) for folder in folders]
 
 
 def contents(db):
@@ -73,7 +73,7 @@ def interrupted(server, job, folder, victim, number, choose):
     arguments = {
         "train": ["train", "--target=communication", "--seeds=1", "--folds=3", "--epochs=2"],
         "remove": ["remove", "harmed", "--yes"],
-    }.get(job, ["load", str(folder)])
+    }.get(job, ["load", str(folder), "--force"])
     at = choose.randrange({"train": 3, "remove": 11, "load": 14, "reload": 22}[job])
     pid = server.start().pid if victim == "server" else 0
     harm = map(str, (pid, int(number), at, choose.uniform(0, 0.02)))
@@ -92,7 +92,7 @@ def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(serve
     job, choose = JOBS[point % 4], random.Random(point)
     victim, number = ("client", signal.SIGINT) if point < 0 else (("client", "server")[point // 4 % 2], signal.SIGKILL)
     with teamdb.connect() as db:
-        load(db, old_folder)
+        load(db, old_folder, force=True)
         if job == "load":
             teamdb.remove(db, "harmed")
         else:

@@ -71,7 +71,7 @@ def test_loads_and_trainings_at_once_leave_one_model_that_knows_its_state(server
                 patch.setattr(setups.protocol, "cross_validate", lambda *a, **k: [action(), real(*a, **k)][1])
                 train(db, study="kept", **QUICK)
 
-        during_training(lambda: load(db, simulate(tmp_path, teams=1, seed=9, name="kept")))
+        during_training(lambda: load(db, simulate(tmp_path, teams=1, seed=9, name="kept"), force=True))
         with pytest.raises(teamdb.TeamdbError, match="has changed since"):
             predict(db, "simulated-01", study="kept")
         with pytest.raises(teamdb.TeamdbError, match="was removed while"):
@@ -132,12 +132,12 @@ def test_a_full_disk_loses_nothing(server, study, folder, cli):
         before = stored_graph(db, "full", "simulated-01")
     other = simulate(folder, teams=1, seed=5, name="full")
     psutil.Process(server.running().pid).rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
-    failed = cli("load", other)
+    failed = cli("load", other, "--force")
     advice = f"the disk of {server.folder} is not full"
     assert (failed.code, advice in failed.err, server.running()) == (1, True, None), failed.err
     with teamdb.connect() as db:
         assert stored_graph(db, "full", "simulated-01") == before
-        assert load(db, other)["status"].tolist() == ["replaced"]
+        assert load(db, other, force=True)["status"].tolist() == ["replaced"]
 
 
 def test_a_log_that_ends_in_rubbish_is_repaired_only_when_asked(server, folder, cli):
