@@ -12,41 +12,56 @@ COLUMNS = ["target", "raters", "spans", "icc_single", "icc_mean", "agreeing"]
 
 
 def icc(ratings: np.ndarray) -> tuple[float, float]:
-    """Shrout and Fleiss's ICC(2,1) and ICC(2,k) for [spans, raters]: two-way random effects, absolute agreement."""
-    spans, raters = ratings.shape
-    between_spans = raters * ratings.mean(1).var(ddof=1)
-    between_raters = spans * ratings.mean(0).var(ddof=1)
-    residuals = ratings - ratings.mean(1, keepdims=True) - ratings.mean(0) + ratings.mean()
-    error = np.square(residuals).sum() / (spans - 1) / (raters - 1)
-    shift = (between_raters - error) / spans
+    """ICC(2,1) and ICC(2,k) for [spans, raters], with NaN where a rater did not rate: absolute agreement.
+
+    The variance components are by Henderson's first method, which sets three sums of squares equal to their
+    expectations. On a complete table that gives Shrout and Fleiss's values, and where nobody rates twice the one-way
+    ICC. k is the harmonic mean of the spans' numbers of raters.
+    """
+    rated = ~np.isnan(ratings)
+    count, per_span, per_rater = rated.sum(), rated.sum(1), rated.sum(0)
+    total_squares = np.nansum(np.square(ratings - np.nanmean(ratings)))
+    within_span = _pooled_variance(ratings)  # raters + error
+    within_rater = _pooled_variance(ratings.T)  # spans + error
+    span_weight = np.square(per_span).sum() / count
+    rater_weight = np.square(per_rater).sum() / count
+    beyond_disagreement = total_squares - (count - rater_weight) * within_span - (rater_weight - 1) * within_rater
+    between_spans = beyond_disagreement / (count + 1 - span_weight - rater_weight)
     with np.errstate(invalid="ignore", divide="ignore"):
-        single = (between_spans - error) / (between_spans + (raters - 1) * error + raters * shift)
-        return float(single), float((between_spans - error) / (between_spans + shift))
+        single = between_spans / (between_spans + within_span)
+        mean = between_spans / (between_spans + within_span * np.mean(1 / per_span))
+    return float(single), float(mean)
+
+
+def _pooled_variance(table: np.ndarray) -> float:
+    """The variance within rows, or 0 if no row has two values."""
+    squares = np.nansum(np.square(table - np.nanmean(table, axis=1, keepdims=True)))
+    return squares / max(np.count_nonzero(~np.isnan(table)) - len(table), 1)
 
 
 def agreement(study: Study, graphs: Sequence[RecordingGraph]) -> pd.DataFrame:
-    """A row for each target with several raters, over the spans that the largest set of them all rated.
+    """A row for each target with several raters, over all the spans that two or more of them rated.
 
     Ratings have their ICC, for one rater and for the raters' mean. Classes have the share of spans with no dissent.
     """
     everything = pd.DataFrame({"recording": graph.name, **rating} for graph in graphs for rating in graph.ratings)
     rows = []
-    for name, own in everything.dropna(subset="rater").groupby("target") if "rater" in everything else ():
-        wide = own.pivot(index=["recording", "start_s", "end_s"], columns="rater", values="value")
-        panels = [list(panel) for panel in {tuple(wide.columns[rated]) for rated in wide.notna().to_numpy()}]
-        complete = (wide[panel].dropna() for panel in sorted(panels) if len(panel) > 1)
-        best = max(complete, key=lambda table: table.size, default=wide[:0])
-        if len(best) > 1:
-            row = {"target": name, "raters": best.shape[1], "spans": len(best)}
-            if study.targets[str(name)].classes:
-                rows.append({**row, "agreeing": (best.nunique(axis=1) == 1).mean()})
-            else:
-                rows.append({**row, **dict(zip(("icc_single", "icc_mean"), icc(best.to_numpy(float)), strict=True))})
+    for name, ratings in everything.dropna(subset="rater").groupby("target") if "rater" in everything else ():
+        wide = ratings.pivot(index=["recording", "start_s", "end_s"], columns="rater", values="value")
+        shared = wide[wide.count(axis=1) > 1].dropna(axis=1, how="all")
+        if len(shared) < 2:
+            continue
+        row = {"target": name, "raters": shared.shape[1], "spans": len(shared)}
+        if study.targets[str(name)].classes:
+            row["agreeing"] = (shared.nunique(axis=1) == 1).mean()
+        else:
+            row["icc_single"], row["icc_mean"] = icc(shared.to_numpy(float))
+        rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def describe(row: dict) -> str:
-    found = f"{row['raters']} raters on {row['spans']} spans"
+    basis = f"{row['raters']} raters on {row['spans']} spans"
     if pd.notna(row["agreeing"]):
-        return f"{row['target']}: {found} all agree on {row['agreeing']:.0%}."
-    return f"{row['target']}: ICC(2,1) {row['icc_single']:.2f} and ICC(2,k) {row['icc_mean']:.2f}, from {found}."
+        return f"{row['target']}: {basis} all agree on {row['agreeing']:.0%}."
+    return f"{row['target']}: ICC(2,1) {row['icc_single']:.2f} and ICC(2,k) {row['icc_mean']:.2f}, from {basis}."

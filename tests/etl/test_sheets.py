@@ -221,7 +221,7 @@ def test_icc_on_shrout_and_fleiss_example(folder):
     ratings = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
     assert icc(ratings) == pytest.approx((0.29, 0.62), abs=0.005)
     rows = [f"{rater},{t},{t + 1},{value}" for (t, rater), value in np.ndenumerate(ratings)]
-    sheet = "\n".join(["rater,start,end,q", *rows, "visitor,0,1,3"])
+    sheet = "\n".join(["rater,start,end,q", *rows, "visitor,7,8,3"])
     (row,) = check(write(folder, {"a.csv": TALK, "ratings.csv": sheet})).agreement.to_dict("records")
     assert (row["raters"], row["spans"], row["icc_mean"]) == (4, 6, icc(ratings)[1])
 
