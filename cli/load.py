@@ -25,6 +25,9 @@ def load(
     missing: Annotated[list[str] | None, typer.Option(help="A value that means missing, such as -99.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The files' encoding, if not UTF or Windows-1252.")] = None,
     clock: Annotated[str | None, typer.Option(help="Read H:MM:SS as elapsed time or as the wall clock.")] = None,
+    private_messages: Annotated[
+        bool | None, typer.Option(help="Load a chat's private messages too. Default: they are left out.")
+    ] = None,
     voice: Annotated[bool | None, typer.Option(help="Measure loudness, HNR and alpha ratio in the audio.")] = None,
     egemaps: Annotated[bool | None, typer.Option(help="As --voice, with all 88 eGeMAPS features.")] = None,
     emobase: Annotated[bool | None, typer.Option(help="Measure emobase for each utterance.")] = None,
@@ -45,6 +48,7 @@ def load(
     options: dict[str, Any] = {"study": study, "corpus": corpus, "encoding": encoding, "clock": clock}
     options |= {"columns": dict(column or ()), "speakers": listed(speakers) or None, "missing": missing}
     options |= {"voice": voice, "egemaps": egemaps, "emobase": emobase, "text": text_model or text}
+    options |= {"private_messages": private_messages}
     if check:
         checked = etl.check(path, **options)
         print_frame(checked.recordings, form)

@@ -49,6 +49,7 @@ class Settings(_Table):
     clock: Literal["elapsed", "wall"] | None = None
     columns: dict[str, str] = {}
     speakers: list[str] = []
+    private_messages: bool = False
     voice: bool | None = None
     egemaps: bool | None = None
     emobase: bool | None = None

@@ -10,6 +10,7 @@ import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import readers
+from teamdb.etl.readers import private
 from teamdb.etl.reading import Reading
 from teamdb.etl.settings import Settings
 from teamdb.etl.sheets.grid import HEADER_ROWS
@@ -42,6 +43,7 @@ class GrowingTranscript:
         self._lines: list[str] = []
         self._half, self._read = b"", 0
         self._head: int | None = None
+        self._has_private = False
 
     def add(self, block: bytes, *, last: bool = False) -> list[dict[str, Any]]:
         """The utterances that this block completes."""
@@ -60,6 +62,7 @@ class GrowingTranscript:
             if self._head is None and not last and complete < HEADER_ROWS:
                 return []
             raise
+        self._has_private |= bool(private.notes(reading))
         faulty = {problem.line: problem.cause for problem in reading.problems}
         for line, cause in faulty.items():
             if isinstance(line, int) and line + start - head > self._read:
@@ -72,10 +75,11 @@ class GrowingTranscript:
         return new.to_dict("records")
 
     def whole(self) -> list[dict[str, Any]]:
-        """Every utterance so far, as they read with the whole transcript in view."""
-        if self._head is None:
+        """Every utterance so far, as they read with the whole transcript in view. Says how many were private."""
+        if self._head is None and not self._has_private:
             return []
         table, reading = self._parsed(self._lines[: self._read])
+        private.warn(reading)
         return table[~table["line"].isin([problem.line for problem in reading.problems])].to_dict("records")
 
     def _take(self, content: bytes) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from teamdb.etl.readers import table
+from teamdb.etl.readers import private, table, zoom
 from teamdb.etl.readers.utterances import Utterance, utterance_table
 from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
@@ -20,12 +20,13 @@ _STAMPED = re.compile(
     r"(?:\s?[ap]\.?m\.?|Z|[+-]\d\d:\d\d)?)(?:\]\s*|\s+)(?:[-–]\s+)?(?P<rest>.*)",
     re.IGNORECASE,
 )
+_ANY_STAMP = re.compile(r".{0,30}?\d[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?m\b\.?)?\W*", re.IGNORECASE)
 _MESSAGES = (
-    re.compile(r"From\s+(?P<member>[^:]{1,80}?)(?:\s+to\s+(?P<to>[^:]{1,100}?))?\s*:\s*(?P<text>.*)", re.IGNORECASE),
+    *zoom.ADDRESSED,
+    re.compile(r"From\s+(?P<member>[^:]{1,80}?)\s*:\s*(?P<text>.*)", re.IGNORECASE),
     re.compile(r"<[@+]?(?P<member>[^<>]{1,80})>\s*(?P<text>.*)"),
     re.compile(r"(?P<member>[^:\t]{1,80}?)\s*:(?:\s+|$)(?P<text>.*)"),
 )
-_EVERYONE = re.compile(r"everyone|all( \w+)?", re.IGNORECASE)
 _INVISIBLE = str.maketrans({"\u200e": None, "\u200f": None, "\u202f": " "})
 
 
@@ -33,26 +34,30 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
     file, lines = reading.name(path), reading.text(path).translate(_INVISIBLE).split("\n")
     stamps = [_STAMPED.fullmatch(line.rstrip()) for line in lines]
     top = [stamp for stamp in stamps[:HEADER_ROWS] if stamp]
-    if 2 * sum(bool(_message(stamp["rest"])) for stamp in top) < max(len(top), 1):
+    if 2 * sum(bool(_message(stamp["rest"]) or zoom.is_private(stamp["rest"], stamped=True)) for stamp in top) < max(
+        len(top), 1
+    ):
         return table.read(path, reading)
 
+    hidden, private_count = (set(), 0) if reading.settings.private_messages else _private_lines(lines, stamps)
     messages: list[Utterance] = []
     times, notices, continues = [], 0, False
     for line, (text, stamp) in enumerate(zip(lines, stamps, strict=True), 1):
-        found = stamp and _message(stamp["rest"])
-        if stamp and found:
-            to = re.sub(
-                r"\s*\((direct message|privately)\)$", "", found.groupdict().get("to") or "", flags=re.IGNORECASE
-            )
-            addressee = "all" if _EVERYONE.fullmatch(to) else to
-            messages.append(Utterance(found["member"], 0, 0, found["text"], line, addressee=addressee))
+        if line in hidden:
+            continue
+        parts = stamp and _message(stamp["rest"])
+        if stamp and parts:
+            addressee = zoom.addressee(parts.groupdict().get("to") or "")
+            messages.append(Utterance(parts["member"], 0, 0, parts["text"], line, addressee=addressee))
             times.append(stamp["time"])
         elif not stamp and continues and text.strip():
             messages[-1].text += "\n" + text.strip()
-        notices += bool(stamp and not found)
-        continues = bool(found) if stamp else continues
+        notices += bool(stamp and not parts)
+        continues = bool(parts) if stamp else continues
     if notices:
         reading.notes.append(f"{file}: {notices} lines with a time but no sender are taken as notices and left out.")
+    if private_count:
+        private.report(reading, file, left_out=private_count, kept=len(messages))
     for message, time, (seconds, clock) in zip(messages, times, _seconds(times), strict=True):
         message.start_s = message.end_s = seconds
         message.clock = clock
@@ -61,12 +66,34 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
     return utterance_table(file, messages)
 
 
+def _private_lines(lines: list[str], stamps: list[re.Match[str] | None]) -> tuple[set[int], int]:
+    """The numbers of the lines that belong to private messages, and how many messages those are."""
+    hidden: set[int] = set()
+    count, within, has_seconds = 0, False, False
+    for line, (text, stamp) in enumerate(zip(lines, stamps, strict=True), 1):
+        # A message whose time is written in an unknown way would otherwise pass for more of the one before.
+        unknown_stamp = None if stamp else _ANY_STAMP.match(text)
+        rest = stamp["rest"] if stamp else text[unknown_stamp.end() if unknown_stamp else 0 :].strip()
+        if zoom.is_private(rest, stamped=bool(stamp or unknown_stamp)):
+            count += 1
+            within = True
+            has_seconds = bool(stamp and stamp["time"].count(":") > 1)
+        elif stamp and (stamp["time"].count(":") > 1 or not has_seconds):
+            # In a log that shows seconds, a line such as "12:30 lunch: with Bo" is more of the private message.
+            within = False
+        if within:
+            hidden.add(line)
+    return hidden, count
+
+
 def _message(text: str) -> re.Match[str] | None:
     return next(filter(None, (form.fullmatch(text) for form in _MESSAGES)), None)
 
 
 def _seconds(times: list[str]) -> list[tuple[float, bool]]:
     """Each time, and whether it could be a time of day. 14:03 is, unless the log opens at 0:xx or passes 23:59."""
+    if not times:
+        return []
     if any(map(cells.is_date, times)):
         return [(seconds, False) for seconds in cells.instants(times)]
     leading = [int(time.split(":")[0]) for time in times]

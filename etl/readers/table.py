@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from teamdb.etl.readers import private
 from teamdb.etl.readers.utterances import PREFIX
 from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
@@ -24,7 +25,14 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
             table if "recording" in sheet.fields else table.assign(recording=sheet.title)
             for sheet, table in zip(sheets, tables, strict=True)
         ]
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    is_private = table["addressee"].map(private.is_marked).astype(bool)
+    if not is_private.any():
+        return table
+    if reading.settings.private_messages:
+        return table.assign(addressee=table["addressee"].map(private.unmarked))
+    private.report(reading, reading.name(path), left_out=int(is_private.sum()), kept=int((~is_private).sum()))
+    return table[~is_private].reset_index(drop=True)
 
 
 def _utterances(sheet: Sheet) -> pd.DataFrame:

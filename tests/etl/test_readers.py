@@ -170,7 +170,7 @@ def test_elans_dependent_tiers_become_columns(folder):
     [
         "00:00:00\tAna:\tready: now\nsecond line\n00:01:00\tBo Li:\tyes",
         "14:03:00 From Ana to Everyone:\n\tready: now\n\tsecond line\n"
-        "14:04:00 From  Bo Li  to  Ana(Direct Message) : yes",
+        "14:04:00 From  Bo Li  to  Hosts and panelists : yes",
         "[31/01/2024, 23:59:30] Ana: ready: now\nsecond line\n[01/02/2024, 00:00:30] Bo Li: yes",
         "1/2/24, 11:59\u202fPM - Ana: ready: now\nsecond line\n1/2/24, 11:59 PM - Cy left\n"
         "1/3/24, 12:00 AM - Bo Li: yes",
