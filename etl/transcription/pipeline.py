@@ -4,21 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from teamdb.errors import TeamdbError
 from teamdb.etl import hub
 from teamdb.etl.audio.decoding import blocks
 from teamdb.etl.transcription import RATE, Turn
+from teamdb.etl.transcription.checkpoints import local_pipeline
 from teamdb.extras import require
 
 
 def pipeline_turns(path: Path, name: str, speakers: int | None) -> list[Turn]:
     import torch
 
-    library = require("pyannote.audio", "pyannote")
+    require("pyannote.audio", "pyannote")
     with hub.loading(name, "transcribe"):
-        pipeline = library.Pipeline.from_pretrained(name)
-    if pipeline is None:
-        raise TeamdbError(f"{name} could not be loaded. Accept its terms on Hugging Face, and set HF_TOKEN.")
+        pipeline = local_pipeline(name)
     sound = {"waveform": torch.from_numpy(np.concatenate(list(blocks(path, RATE))))[None], "sample_rate": RATE}
     found = pipeline.to(torch.device(hub.device()))(sound, num_speakers=speakers).speaker_diarization
     return sorted(
