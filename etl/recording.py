@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from teamdb.etl import measuring
+from teamdb.etl.audio import smile
 from teamdb.etl.features import Measured
 from teamdb.etl.features.behavior import behavior
 from teamdb.etl.floor import floor
@@ -15,6 +16,7 @@ from teamdb.etl.windows import Windows
 from teamdb.features import SPEAKING, Feature
 from teamdb.store.catalog import Study
 from teamdb.store.recordings import Properties, RecordingGraph
+from teamdb.store.voice_rates import RATE_PROPERTY
 
 _CAPTION_SLOP_S = 0.2
 _UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
@@ -24,7 +26,10 @@ def build(layout: Layout, extract_for: Study | None = None) -> RecordingGraph:
     """With `extract_for`, it has the voice and text features that this study asks for."""
     tables, grid, present, speaking = layout.tables, layout.grid, layout.present, layout.timing[SPEAKING]
     slow, utterances = measuring.extracted(layout, extract_for) if extract_for else ({}, layout.utterances)
-    measured, members = layout.timing | slow | measuring.from_sheets(layout), layout.members
+    from_sheets = measuring.from_sheets(layout)
+    measured, members = layout.timing | slow | from_sheets, layout.members
+    has_emobase = PREFIX + "emobase" in utterances.columns.difference(layout.utterances.columns)
+    from_audio = has_emobase or any(feature.group == "voice" for feature in slow.keys() - from_sheets.keys())
     for feature in [feature for feature in measured if feature.group == "voice"]:
         measured[feature] = np.where(speaking & present, measured[feature], np.nan)
     properties_of_states = {feature.name: values for feature, values in sorted(measured.items())}
@@ -41,6 +46,7 @@ def build(layout: Layout, extract_for: Study | None = None) -> RecordingGraph:
         "shows": _shows(utterances, measured, classes is not None),
         "unattributed_s": layout.unattributed_s,
         "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
+        RATE_PROPERTY: smile.RATE if from_audio else None,
     }
     features = sorted(feature for feature, values in measured.items() if pd.notna(values[present]).any())
     if any("role" in member for member in members):

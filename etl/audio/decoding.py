@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from teamdb.errors import InputError, Problem
+from teamdb.etl.audio.timestamps import Placed, placed_frames
 
 SUFFIXES = (".wav", ".flac", ".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".aac", ".mov", ".mkv", ".webm")
 
@@ -15,6 +18,8 @@ SUFFIXES = (".wav", ".flac", ".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".aac", ".
 Clip = tuple[tuple[int, int], ...]
 
 _BLOCK_SAMPLES = 65_536
+# A header's length counts the codec's padding or not. Within this much of the sound's, it is right.
+_PADDING_S = 0.15
 
 
 @contextmanager
@@ -34,22 +39,46 @@ def _stream(path: Path) -> Iterator[Any]:
 
 def describe(path: Path) -> tuple[int, int]:
     """The sound's length in milliseconds and its sample rate."""
+    status = path.stat() if path.exists() else None
+    return _described(path.absolute(), status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=64)
+def _described(path: Path, _version: object) -> tuple[int, int]:
+    """A header may lack the length or guess it, so compressed sound is decoded. Plain samples fill a known size."""
     with _stream(path) as stream:
-        seconds = stream.duration * stream.time_base if stream.duration else (stream.container.duration or 0) / 1e6
-        return round(seconds * 1000), stream.rate
+        stated_s = stream.duration * stream.time_base if stream.duration else (stream.container.duration or 0) / 1e6
+        codec = stream.codec_context
+        is_plain = stream.container.format.name in ("wav", "w64") and codec.name.startswith("pcm_")
+        if is_plain and 0 < stated_s * codec.bit_rate / 8 <= path.stat().st_size:
+            return round(stated_s * 1000), codec.sample_rate
+        heard_s = max((placed.end_s for placed in placed_frames(stream, path.name)), default=0)
+        return round((stated_s if abs(stated_s - heard_s) <= _PADDING_S else heard_s) * 1000), codec.sample_rate
 
 
 def blocks(path: Path, rate: int) -> Iterator[np.ndarray]:
-    """The whole sound as float32 blocks. Channels are averaged."""
+    """The whole sound as float32 blocks, with silence where the file has none. Channels are averaged."""
     import av
 
     with _stream(path) as stream:
-        resampler = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK_SAMPLES)
-        for packet in stream.container.demux(stream):
-            for frame in packet.decode():
-                frame.pts = None
-                yield from (out.to_ndarray().mean(0) for out in resampler.resample(frame))
-        yield from (out.to_ndarray().mean(0) for out in resampler.resample(None))
+        position = 0
+        for _, grouped in groupby(placed_frames(stream, path.name), key=lambda placed: placed.run):
+            resampler = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK_SAMPLES)
+            for block in _run_blocks(grouped, resampler, position, rate):
+                position += len(block)
+                yield block
+
+
+def _run_blocks(run: Iterator[Placed], resampler: Any, position: int, rate: int) -> Iterator[np.ndarray]:
+    """Silence from the sample `position` up to an unbroken run of frames, and then the run."""
+    first = next(run)
+    start = round(first.start_s * rate)
+    for silence_start in range(position, start, _BLOCK_SAMPLES):
+        yield np.zeros(min(_BLOCK_SAMPLES, start - silence_start), np.float32)
+    for placed in chain([first], run):
+        placed.frame.pts = None
+        yield from (out.to_ndarray().mean(0) for out in resampler.resample(placed.frame))
+    yield from (out.to_ndarray().mean(0) for out in resampler.resample(None))
 
 
 def samples(path: Path, rate: int, clips: Iterable[Clip]) -> Iterator[np.ndarray]:

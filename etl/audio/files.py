@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from teamdb.etl.audio.decoding import describe
+from teamdb.etl.audio.smile import RATE
 from teamdb.etl.names import folded
 from teamdb.etl.reading import Reading
 from teamdb.etl.source import table
@@ -15,7 +16,13 @@ _SLACK_MS = 5_000
 
 def audio_table(path: Path, recording: str, member: str, reading: Reading) -> pd.DataFrame:
     """One row with `path` and `member`, which is blank for a shared microphone. It ends where the sound ends."""
-    row = {"recording": recording, "member": member, "path": path, "end_ms": float(describe(path)[0])}
+    length_ms, rate = describe(path)
+    row = {"recording": recording, "member": member, "path": path, "end_ms": float(length_ms)}
+    if rate < RATE and (reading.settings.voice or reading.settings.emobase):
+        reading.notes.append(
+            f"{reading.name(path)} is sampled at {rate / 1000:g} kHz, so it lacks the sound above {rate / 2000:g} kHz. "
+            "Its voice values can be compared only with those of files like it."
+        )
     reading.uses.append((reading.name(path), "sound", f"the track of {member}" if member else "shared microphone"))
     return table([row], reading.name(path))
 

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from teamdb import workers
-from teamdb.etl.audio.decoding import Clip, describe, samples
+from teamdb.etl.audio.decoding import Clip, samples
 from teamdb.extras import require
 from teamdb.progress import Progress
 
 EGEMAPS, EMOBASE = "eGeMAPSv02", "emobase"
+
+# openSMILE's bands reach up to half the sample rate, so its values are comparable only at one rate.
+RATE = 16_000
 
 # openSMILE's longest frame is 60 ms, and its statistics need a few frames.
 SHORTEST_MS = 100
@@ -27,12 +30,12 @@ def feature_names(feature_set: str) -> list[str]:
 
 
 def measure(path: Path, feature_set: str, clips: Sequence[Clip]) -> list[np.ndarray]:
-    """Each clip's features, at the file's own sample rate. They are NaN for a clip that is too short or all silence."""
-    rate, order = describe(path)[1], sorted(range(len(clips)), key=clips.__getitem__)
+    """Each clip's features, measured at `RATE`. They are NaN for a clip that is too short or all silence."""
+    order = sorted(range(len(clips)), key=clips.__getitem__)
     progress = Progress(f"Measuring {path.name}", len(clips))
-    signals = samples(path, rate, (clips[at] for at in order))
+    signals = samples(path, RATE, (clips[at] for at in order))
     # openSMILE works outside the interpreter's lock.
-    results = workers.spread(_functionals, ((feature_set, signal, rate) for signal in signals), "threads")
+    results = workers.spread(_functionals, ((feature_set, signal) for signal in signals), "threads")
     measured = {}
     for at, result in zip(order, results, strict=True):
         measured[at] = result
@@ -40,12 +43,12 @@ def measure(path: Path, feature_set: str, clips: Sequence[Clip]) -> list[np.ndar
     return [measured[at] for at in range(len(clips))]
 
 
-def _functionals(feature_set: str, signal: np.ndarray, rate: int) -> np.ndarray:
+def _functionals(feature_set: str, signal: np.ndarray) -> np.ndarray:
     extractor = _extractor(feature_set)
-    if len(signal) * 1000 < SHORTEST_MS * rate or not signal.any():
+    if len(signal) * 1000 < SHORTEST_MS * RATE or not signal.any():
         return np.full(len(extractor.feature_names), np.nan, np.float32)
     # openSMILE takes 16-bit samples, and a float at or past full scale would wrap around.
-    return np.asarray(extractor(np.clip(signal, -1, 32767 / 32768), rate), np.float32).ravel()
+    return np.asarray(extractor(np.clip(signal, -1, 32767 / 32768), RATE), np.float32).ravel()
 
 
 @cache

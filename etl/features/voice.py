@@ -32,7 +32,8 @@ class Microphone:
 
     def measure(self, feature_set: str, clips: Sequence[Clip], cache: Path) -> list[np.ndarray]:
         shifted = [tuple((start + self.origin_ms, end + self.origin_ms) for start, end in clip) for clip in clips]
-        kind, context = f"{feature_set}-{'shared' if self.shared else self.slots[0]}", (self._digest, smile.version())
+        kind = f"{feature_set}-{'shared' if self.shared else self.slots[0]}"
+        context = (self._digest, smile.version(), smile.RATE)
         return cached(cache, kind, context, shifted, lambda new: smile.measure(self.path, feature_set, new))
 
 

@@ -9,6 +9,7 @@ import pympi
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 from studies import TALK, built, column, extra, faults, write
 
 import teamdb
@@ -56,6 +57,8 @@ def test_real_audio_gives_opensmiles_own_values_and_behavior_classes(shared, fol
     graph = built(folder, {}, voice=True)
     signal, rate = extra("soundfile").read(audio, dtype="float32", always_2d=True)
     signal, names = signal.mean(1), [member["name"] for member in graph.members]
+    if rate != RATE:
+        signal, rate = resample_poly(signal, RATE, rate), RATE
     speaks = np.zeros((len(names), len(signal)), bool)
     for u in graph.utterances:
         first, last = (round(u[side] * 1000) * rate // 1000 for side in ("start_s", "end_s"))
@@ -159,7 +162,7 @@ def test_voice_is_opt_in_remembered_cached_and_removed_with_its_recording(db, fo
     assert measured == [((46_000, 48_000),)]
 
     assert any(folders.derived(folder.name, "a").iterdir())
-    teamdb.remove(db, folder.name)
+    teamdb.remove(db, folder.name, purge=False)
     assert not folders.derived(folder.name, "a").exists()
 
 
@@ -174,7 +177,7 @@ def test_voice_from_a_sheet_gives_the_eight_classes_with_thresholds_and_centroid
     load(db, folder)
     centroids = "MATCH (:Study {name: $s})-[:HAS_BEHAVIOR]->(b) RETURN b.name AS name, b.loudness, b.hnr_offset"
     assert db.query(centroids, s=folder.name).set_index("name").loc["Dominant-Aggressive"].tolist() == [2, -0.5]
-    teamdb.remove(db, folder.name)
+    teamdb.remove(db, folder.name, purge=False)
     assert db.query("MATCH (b:Behavior {study: $s}) RETURN b", s=folder.name).empty
 
 
