@@ -42,6 +42,7 @@ def report(
     Example: teamdb report simulated-03 --out debrief.html
     """
     from teamdb import etl, reports
+    from teamdb.reports.pages import check_folder_path, check_page_path
 
     if recording and every:
         raise teamdb.TeamdbError("Name a recording or use --all, and not both.")
@@ -49,6 +50,10 @@ def report(
         raise teamdb.TeamdbError("--audio, --keep, --drop and --note are for one debrief. Name its recording.")
     if not (recording or every) and (toward or model or anonymize or no_quotes or templates):
         raise teamdb.TeamdbError("These options are for a debrief. Name its recording, or use --all.")
+    if every:
+        check_folder_path(out)
+    else:
+        check_page_path(out)
     options: dict[str, Any] = {"study": study, "target": target, "toward": toward, "model": model}
     options |= {"anonymize": anonymize, "quotes": not no_quotes, "templates": templates}
     with teamdb.connect() as db:

@@ -1,3 +1,4 @@
+from .comparisons import check_comparison_path as check_comparison_path
 from .comparisons import write_comparison as write_comparison
 from .debriefs import debrief as debrief
 from .debriefs import debrief_all as debrief_all

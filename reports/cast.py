@@ -1,6 +1,5 @@
 """A recording's members and what they said, as far as a page may show them."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -23,11 +22,6 @@ class Cast:
         """A member, or a role, as in a sentence."""
         is_role = any(self.short(name) == spaced(member["role"]) for member in self.members if member["role"])
         return "the " * is_role + self.short(name)
-
-    def renamed(self, text: str) -> str:
-        """The text with each member's name replaced by what they are called."""
-        names = sorted((member["name"] for member in self.members), key=len, reverse=True)
-        return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", lambda found: self.short(found[0]), text)
 
 
 def read_cast(db: Database, study: str, recording: str, *, anonymous: bool) -> Cast:

@@ -13,16 +13,25 @@ from teamdb.exchange.exports import write_csv
 from teamdb.files import replacing
 from teamdb.reports.diagrams import matrix
 from teamdb.reports.figures import BLUE, MUTED, chart
-from teamdb.reports.pages import write_page
+from teamdb.reports.pages import SUFFIXES, check_folder_path, check_page_path, write_page
 
 if TYPE_CHECKING:
     from teamdb.learn.comparison import Comparison
 
 
+def check_comparison_path(out: str | Path | None) -> None:
+    """Refuse what `write_comparison` would refuse, so that it can be done before the models are trained."""
+    if out is not None and Path(out).suffix.lower() in SUFFIXES:
+        check_page_path(out)
+    else:
+        check_folder_path(out)
+
+
 def write_comparison(comparison: Comparison, out: str | Path) -> Path:
     """Write the page to an .html file, or into a folder with the table, seeds, predictions and settings."""
+    check_comparison_path(out)
     page, settings = Path(out), comparison.settings
-    if page.suffix.lower() not in (".html", ".htm"):
+    if page.suffix.lower() not in SUFFIXES:
         for name in ("table", "seeds", "predictions"):
             with replacing(page / f"comparison-{name}.csv") as draft:
                 write_csv(getattr(comparison, name).assign(simulated=settings["simulated"]), draft)

@@ -7,16 +7,19 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.exchange.tidy import tables
+from teamdb.exchange.tidy import read_tables
 from teamdb.files import file_name, replacing
 from teamdb.inert import for_spreadsheet
 from teamdb.store.catalog import Study, find_study
+from teamdb.store.steady import read_steadily
+from teamdb.store.voice_rates import refuse_mixed_voice
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -45,24 +48,36 @@ def export(
     """
     if (kind := format.lower()) not in FORMATS:
         raise TeamdbError(f"There is no export format {format}. {nearest(format, FORMATS)}")
-    found = find_study(db, study, recording=recording)
+    study_name = find_study(db, study, recording=recording).name
+    folder = Path(out or f"{file_name(study_name)}-export")
+
+    def write_drafts(drafts: Path, current: Study) -> list[str]:
+        writers = _writers(db, current, kind, recording, action)
+        if not force and (taken := [name for name in writers if (folder / name).exists()]):
+            raise TeamdbError(f"{folder} already has {', '.join(taken)}. Choose another folder, or add --force.")
+        for name, writer in writers.items():
+            writer(drafts / name)
+        return list(writers)
+
+    # The files wait on the same disk until all are known to be of one version. Tensors may not fit in memory together.
+    nearest_folder = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
+    with TemporaryDirectory(prefix=".teamdb-export-", dir=nearest_folder) as drafts:
+        names = read_steadily(db, study_name, partial(write_drafts, Path(drafts)), recording=recording)
+        for name in names:
+            with replacing(folder / name) as draft:
+                Path(drafts, name).replace(draft)
+    return [folder / name for name in names]
+
+
+def _writers(db: Database, study: Study, kind: str, recording: str | None, action: str | None) -> Writers:
     if kind == "tensors":
-        writers = _tensors(db, found, recording)
-    else:
-        frames = tables(db, found.name, recording=recording, action=action)
-        write = {"csv": write_csv, "parquet": _parquet}.get(kind)
-        writers = (
-            {f"{name}.{kind}": partial(write, frame) for name, frame in frames.items()}
-            if write
-            else {"graph.graphml": partial(_graphml, frames)}
-        )
-    folder = Path(out or f"{file_name(found.name)}-export")
-    if not force and (taken := [name for name in writers if (folder / name).exists()]):
-        raise TeamdbError(f"{folder} already has {', '.join(taken)}. Choose another folder, or add --force.")
-    for name, writer in writers.items():
-        with replacing(folder / name) as draft:
-            writer(draft)
-    return [folder / name for name in writers]
+        refuse_mixed_voice(db, study)
+        return _tensors(db, study, recording)
+    frames = read_tables(db, study, recording=recording, action=action)
+    if kind == "graphml":
+        return {"graph.graphml": partial(_graphml, frames)}
+    write = write_csv if kind == "csv" else _parquet
+    return {f"{name}.{kind}": partial(write, frame) for name, frame in frames.items()}
 
 
 def _mapped(frame: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.store.catalog import find_study
+from teamdb.store.catalog import Study, find_study
+from teamdb.store.steady import read_steadily
 from teamdb.store.timelines import recordings
+from teamdb.store.voice_rates import refuse_mixed_voice
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Row
@@ -25,14 +28,21 @@ def tables(
     Empty tables are left out. `tna` has the actor, time and action that R's tna package reads: each recording is an
     actor, and its actions are its turns' roles (or members), or the utterance column that `action` names.
     """
-    found = find_study(db, study, recording=recording)
+    name = find_study(db, study, recording=recording).name
+    return read_steadily(db, name, partial(read_tables, db, recording=recording, action=action), recording=recording)
+
+
+def read_tables(db: Database, study: Study, *, recording: str | None, action: str | None) -> dict[str, pd.DataFrame]:
+    """One attempt at `tables`, for `read_steadily`."""
+    find_study(db, study.name, recording=recording)  # The recording may have been removed since the last attempt.
+    refuse_mixed_voice(db, study)
     rows: dict[str, list[Row]] = defaultdict(list)
-    for own in recordings(db, found.name, None if recording is None else [recording]):
-        for name, some in db.read("export/nodes", study=found.name, recording=own.name)[0].items():
+    for described in recordings(db, study.name, None if recording is None else [recording]):
+        for name, some in db.read("export/nodes", study=study.name, recording=described.name)[0].items():
             rows[name] += some
     frames = {name: _frame(some) for name, some in rows.items() if some}
     frames["tna"] = _tna(frames, action)
-    return {name: frame.assign(simulated=True) for name, frame in frames.items()} if found.simulated else frames
+    return {name: frame.assign(simulated=True) for name, frame in frames.items()} if study.simulated else frames
 
 
 def _frame(rows: list[Row]) -> pd.DataFrame:
