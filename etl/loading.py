@@ -11,6 +11,7 @@ import pandas as pd
 from teamdb import collector
 from teamdb.errors import TeamdbError
 from teamdb.etl.preview import report
+from teamdb.etl.remeasuring import with_one_voice_rate
 from teamdb.etl.study import prepare
 from teamdb.progress import Progress
 from teamdb.store import recordings
@@ -45,6 +46,7 @@ def load(
     known = stored_studies(db)
     prepared = prepare(Path(path), {"name": study, **settings}, known, corpus)
     before = next((stored for stored in known if stored.name == prepared.study.name), None)
+    prepared = with_one_voice_rate(db, prepared, before)
     stored = {row["name"]: row for row in db.read("graph/recordings", study=prepared.study.name, recordings=None)}
     changed = [graph for graph in prepared.graphs if stored.get(graph.name, {}).get("digest") != graph.digest]
     kept = sorted(stored.keys() - {graph.name for graph in prepared.graphs})
