@@ -38,8 +38,8 @@ def fill_folder(folder: Path, pages: Mapping[str, str], *, anonymous: bool) -> N
     if anonymous:
         for page in filter(_is_of_a_run, _pages_in(folder)):
             page.unlink()
-    for name, page in pages.items():
-        save_page(folder / name, page)
+    for name, source in pages.items():
+        save_page(folder / name, source)
 
 
 def _pages_in(folder: Path) -> list[Path]:

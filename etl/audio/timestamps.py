@@ -28,7 +28,8 @@ def placed_frames(stream: Any, file: str) -> Iterator[Placed]:
     """The frames of a PyAV audio stream, in order and without overlap."""
     origin_s, end_s = _origin_s(stream), 0.0
     run, last_form = 0, None
-    for frame, following in pairwise(chain(_frames(stream), [None])):
+    frames: Iterator[Any] = chain(_frames(stream), [None])
+    for frame, following in pairwise(frames):
         lead_s = 0.0 if frame.time is None else frame.time - origin_s - end_s
         if abs(lead_s) <= _JITTER_S or _is_stray(lead_s, following, origin_s + end_s):
             lead_s = 0.0
