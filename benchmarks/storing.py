@@ -92,7 +92,7 @@ def loading(db: teamdb.Database, name: str, folder: Path, rounds: int) -> Iterat
     loaders = {"batched UNWIND … MERGE": _with_driver, "py2neo bulk": _with_py2neo}
     for number in range(max(rounds, 1)):
         if number:
-            teamdb.remove(db, name)
+            teamdb.remove(db, name, purge=False)
         times["teamdb"].append(ours := timed(lambda: load(db, folder, study=name)))
         made = _edges(db) - before
         for baseline, loader in loaders.items() if rounds else ():

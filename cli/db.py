@@ -18,7 +18,7 @@ app = typer.Typer(help="Manage teamdb's own Neo4j server.", no_args_is_help=True
 @app.callback()
 def _which_server(context: typer.Context) -> None:
     if os.environ.get("NEO4J_URI"):
-        if context.invoked_subcommand in ("backup", "restore"):
+        if context.invoked_subcommand in ("backup", "restore", "purge"):
             raise teamdb.TeamdbError(
                 "NEO4J_URI is set, so your data is on that server: use its own neo4j-admin. "
                 "For teamdb's own server, unset NEO4J_URI."
@@ -33,10 +33,14 @@ def start(
     ] = False,
 ) -> None:
     """Start the server. Any command that needs it does so too."""
+    from teamdb.store import purging
     from teamdb.store.server import LocalServer
 
     server = LocalServer()
-    say(f"Neo4j is running at {(server.repair() if repair else server.start()).uri}.")
+    if repair:
+        server.repair()
+    purging.finish(server)
+    say(f"Neo4j is running at {server.start().uri}.")
 
 
 @app.command()
@@ -102,3 +106,10 @@ def restore(
         overwrite = typer.confirm("Replace every study and model with those in the backup?", abort=True, err=True)
     teamdb.restore(file, overwrite=overwrite)
     say("Restored.")
+
+
+@app.command()
+def purge() -> None:
+    """Overwrite words that were redacted or replaced, as teamdb remove does. The server stops meanwhile."""
+    teamdb.purge()
+    say("Nothing that was deleted is left in the database's files. Earlier backups still hold it.")

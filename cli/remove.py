@@ -17,6 +17,8 @@ def remove(
 ) -> None:
     """Delete a study or one recording, and every model that learned from it. Your files are not touched.
 
+    teamdb's own server stops for some seconds, while the words are overwritten in its files.
+
     Example: teamdb remove demo --recording simulated-03
     """
     from teamdb.store.catalog import find_study

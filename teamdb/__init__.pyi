@@ -2,8 +2,9 @@ from .errors import InputError as InputError
 from .errors import TeamdbError as TeamdbError
 from .store.backups import backup as backup
 from .store.backups import restore as restore
-from .store.catalog import remove as remove
 from .store.catalog import studies as studies
 from .store.database import Database as Database
 from .store.database import connect as connect
+from .store.purging import purge as purge
+from .store.removal import remove as remove
 from .workers import cluster as cluster

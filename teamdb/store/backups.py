@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teamdb.errors import TeamdbError
 from teamdb.files import replacing
+from teamdb.store import purging
 from teamdb.store.database import Database
 from teamdb.store.server import LocalServer
 
@@ -20,6 +21,12 @@ def backup(out: str | Path, *, overwrite: bool = False) -> Path:
         raise TeamdbError(f"{out} exists, and was left alone. Choose another name, or add --overwrite.")
     if not server.has_database:
         raise TeamdbError(f"There is no database under {server.home} to back up.")
+    with purging.purged(server):
+        _dump(server, out)
+    return out
+
+
+def _dump(server: LocalServer, out: Path) -> None:
     was_running = server.running() is not None
     if not server.is_shut_down():
         # A store that was not shut down cleanly must recover before it can be dumped.
@@ -38,7 +45,6 @@ def backup(out: str | Path, *, overwrite: bool = False) -> Path:
     finally:
         if was_running:
             server.start()
-    return out
 
 
 def restore(path: str | Path, *, overwrite: bool = False) -> None:
@@ -52,9 +58,7 @@ def restore(path: str | Path, *, overwrite: bool = False) -> None:
     if not overwrite and holds_data():
         raise TeamdbError("The database is not empty, and was left alone. To replace all of it, add --overwrite.")
     with server.exclusive("restore"):
-        for left in server.folder.glob("restoring-*"):
-            LocalServer(left).stop()
-            shutil.rmtree(left)
+        server.drop_trials()
         trial = LocalServer(Path(tempfile.mkdtemp(prefix="restoring-", dir=server.folder)))
         try:
             trial.prepare(server.prepare())

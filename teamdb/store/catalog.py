@@ -1,15 +1,12 @@
-"""What the database holds: finding, listing and removing studies and recordings."""
+"""What the database holds: finding and listing studies and recordings."""
 
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from teamdb import folders
 from teamdb.errors import TeamdbError, nearest
 from teamdb.options import listed
 from teamdb.targets import BUILT_IN, Target
@@ -17,7 +14,7 @@ from teamdb.targets import BUILT_IN, Target
 if TYPE_CHECKING:
     import pandas as pd
 
-    from teamdb.store.database import Database, Transaction
+    from teamdb.store.database import Database
 
 
 @dataclass(frozen=True)
@@ -101,30 +98,3 @@ def studies(db: Database) -> pd.DataFrame:
         for study in stored_studies(db)
     ]
     return pd.DataFrame(rows, columns=[*columns, "simulated"])
-
-
-def remove(db: Database, study: str | None = None, recording: str | None = None) -> list[str]:
-    """Delete a recording, or without one a whole study, its cached features and every model that learned from it.
-
-    Returns the names of the recordings that went. Each goes in one transaction, so a cut-off run can be repeated.
-    """
-    if study is None and recording is None:
-        raise TeamdbError("Name the study or the recording to remove.")
-    study = find_study(db, study, recording=recording).name
-    names = [row["name"] for row in db.read("graph/recordings", study=study, recordings=recording and [recording])]
-
-    def drop(transaction: Transaction, name: str | None) -> None:
-        for model in transaction.run("load/trained-models", study=study, recording=name):
-            transaction.run("load/delete-model", model=model["key"])
-        transaction.run("load/clear-recording", study=study, recording=name)
-        transaction.run("load/delete-recording", study=study, recording=name)
-        if name == (names or [None])[-1]:
-            transaction.run("load/write-behaviors", study=study)
-            transaction.run("load/delete-empty-study", study=study)
-
-    # Files go first. Once a recording is out of the database, running this again could no longer find them.
-    shutil.rmtree(folders.comparisons(study), ignore_errors=True)
-    for name in names or [None]:
-        shutil.rmtree(folders.derived(study, name), ignore_errors=True)
-        db.write(partial(drop, name=name))
-    return names

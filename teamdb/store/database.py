@@ -13,7 +13,7 @@ from neo4j import exceptions
 
 from teamdb import cypher
 from teamdb.errors import DatabaseError, TeamdbError
-from teamdb.store import schema
+from teamdb.store import purging, schema
 from teamdb.store.server import USERNAME, LocalServer
 from teamdb.store.values import plain
 
@@ -46,11 +46,16 @@ class Database:
     """A connection to one Neo4j database. Get one from `connect`, and close it or use it in a `with` block."""
 
     def __init__(
-        self, uri: str, username: str, password: str | None, database: str | None = None, own: LocalServer | None = None
+        self,
+        uri: str,
+        username: str,
+        password: str | None,
+        database: str | None = None,
+        server: LocalServer | None = None,
     ) -> None:
         if "@" in uri:
             raise TeamdbError("NEO4J_URI cannot hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
-        self.uri, self.name, self._own = uri, database, own
+        self.uri, self.name, self.server = uri, database, server
         self.auth = (username, password) if password else None
         try:
             self.driver = neo4j.GraphDatabase.driver(
@@ -59,6 +64,8 @@ class Database:
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
                 connection_timeout=10,
+                # A pooled connection may date from before a restart.
+                liveness_check_timeout=0,
                 max_transaction_retry_time=10,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
@@ -71,6 +78,7 @@ class Database:
 
     @classmethod
     def of(cls, server: LocalServer) -> Self:
+        purging.finish(server)
         return cls(server.start().uri, USERNAME, server.password, "neo4j", server)
 
     def __enter__(self) -> Self:
@@ -139,9 +147,13 @@ class Database:
     @contextmanager
     def _session(self, *, write: bool) -> Iterator[neo4j.Session]:
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        if self.server:
+            self.server.wait_while_purged()
         try:
             # In a cluster, only shared bookmarks make a later session see what an earlier one wrote.
-            shared = {"database": self.name, "bookmark_manager": self.driver.execute_query_bookmark_manager}
+            # teamdb's own server needs none, and after a restore they would wait for writes that it no longer has.
+            bookmarks = None if self.server else self.driver.execute_query_bookmark_manager
+            shared = {"database": self.name, "bookmark_manager": bookmarks}
             with self.driver.session(default_access_mode=mode, fetch_size=-1, **shared) as session:  # type: ignore[arg-type]
                 yield session
         except exceptions.AuthError:
@@ -155,15 +167,15 @@ class Database:
 
     def _own_failure(self, error: exceptions.Neo4jError) -> str | None:
         """Deal with a failure of teamdb's own server as a whole, if this is one, and say what to do."""
-        if self._own and _CANNOT_WRITE.match(f"{error.code} {error.message}"):
-            self._own.kill()
+        if self.server and _CANNOT_WRITE.match(f"{error.code} {error.message}"):
+            self.server.kill()
             return (
                 "Neo4j could not write, and was stopped. What it had finished before is safe.\n"
-                f"Check that the disk of {self._own.folder} is not full, and run the command again."
+                f"Check that the disk of {self.server.folder} is not full, and run the command again."
             )
-        if self._own and "DatabaseUnavailable" in (error.code or ""):
+        if self.server and "DatabaseUnavailable" in (error.code or ""):
             return (
-                f"The database did not open. The reason is in {self._own.folder / 'logs' / 'debug.log'}.\n"
+                f"The database did not open. The reason is in {self.server.folder / 'logs' / 'debug.log'}.\n"
                 "After a full disk or a power cut, run: teamdb db start --repair"
             )
         return None
@@ -179,8 +191,16 @@ def connect(
             username or os.environ.get("NEO4J_USERNAME") or USERNAME,
             password or os.environ.get("NEO4J_PASSWORD"),
             database or os.environ.get("NEO4J_DATABASE") or None,
+            _own_server_at(uri),
         )
     return Database.of(LocalServer())
+
+
+def _own_server_at(uri: str) -> LocalServer | None:
+    server = LocalServer()
+    running = server.running()
+    address = uri.partition("://")[2].rstrip("/").replace("localhost", "127.0.0.1")
+    return server if running and running.uri == f"bolt://{address}" else None
 
 
 def _table(result: neo4j.Result) -> Table:

@@ -50,6 +50,7 @@ class Installation:
         self.home = home.resolve() if home else folders.home()
         self.folder = self.home / "neo4j"
         self._password, self._settings = self.folder / "password", self.folder / "conf" / "neo4j.conf"
+        self.purge_note = self.folder / "purge-owed"
 
     @property
     def password(self) -> str:
@@ -82,8 +83,8 @@ class Installation:
             draft.replace(self._password)
         return self.password
 
-    def administer(self, *arguments: str, stdin: Any = subprocess.DEVNULL) -> None:
-        """Run a neo4j-admin command on this server's folder."""
+    def administer(self, *arguments: str, stdin: Any = subprocess.DEVNULL) -> str:
+        """Run a neo4j-admin command on this server's folder, and return what it printed."""
         from teamdb.store import jars, java
 
         done = subprocess.run(
@@ -93,9 +94,10 @@ class Installation:
             stdin=stdin,
             capture_output=True,
         )
+        said = (done.stdout + done.stderr).decode(errors="replace")
         if done.returncode:
-            said = (done.stdout + done.stderr).decode(errors="replace")
             raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{last_causes(said)}")
+        return said
 
     def _configure(self, bolt_port: int, http_port: int, *, repair: bool) -> None:
         text = _CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port, strict=str(not repair).lower())

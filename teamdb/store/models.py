@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from teamdb.errors import TeamdbError, nearest
 from teamdb.store.catalog import Study, find_study
 from teamdb.store.teams import team_of
-from teamdb.store.timelines import Recording, recordings
+from teamdb.store.timelines import MisfitError, Recording, recordings, timelines
 from teamdb.targets import Target
 
 if TYPE_CHECKING:
@@ -74,9 +74,12 @@ class Model:
 
     def is_stale(self, db: Database) -> bool:
         """Whether what it learned from has changed, by a load or in Cypher."""
-        return self.stale or self.node.get("fingerprint") != fingerprint(
-            db, self.study, self.target, self.learned_from(db)
-        )
+        try:
+            return self.stale or self.node.get("fingerprint") != fingerprint(
+                db, self.study, self.target, self.learned_from(db)
+            )
+        except MisfitError:
+            return True
 
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
@@ -89,20 +92,27 @@ class Model:
 
 
 def fingerprint(db: Database, study: Study, target: Target, learned: Sequence[Recording]) -> str:
-    """Stands for these recordings' members, ratings, states and edges, without reading them all out."""
-    features = {feature for recording in learned for feature in recording.features}
-    names = {kind: sorted({f.name for f in features if f.kind == kind}) for kind in ("number", "vector", "category")}
-    sums = db.read("graph/fingerprint", study=study.name, recordings=[r.name for r in learned], **names)
-    described = [
-        (
-            r.name,
-            r.team,
-            sorted(repr(sorted(member.items())) for member in r.members),
-            sorted(map(repr, r.rated(target))),
-        )
-        for r in sorted(learned, key=lambda recording: recording.name)
-    ]
-    return hashlib.sha256(repr((sums, described)).encode()).hexdigest()
+    """Stands for all that a model reads of these recordings: every bit of their states, edges, members and ratings."""
+    features = sorted({feature for recording in learned for feature in recording.features})
+    digest = hashlib.sha256()
+    for line in timelines(db, study.name, sorted(learned, key=lambda recording: recording.name), features):
+        digest.update(_described(line.recording, target).encode())
+        for marks in (line.present, line.broadcast, line.identity):
+            digest.update(marks.tobytes())
+        for feature in features:
+            values = line.values[feature].ravel().tolist()
+            if feature.kind == "vector":
+                values = [hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else value for value in values]
+            digest.update(repr(values).encode())
+    return digest.hexdigest()
+
+
+def _described(recording: Recording, target: Target) -> str:
+    members = [sorted(member.items()) for member in recording.members]
+    ratings = [repr((rating.value, rating.start_s, rating.end_s, rating.whole)) for rating in recording.rated(target)]
+    features = [(feature.group, feature.name, feature.kind, feature.source) for feature in recording.features]
+    extent = (recording.duration_s, recording.windows, recording.window_s)
+    return repr((recording.name, recording.team, extent, features, members, sorted(ratings)))
 
 
 def stored_models(db: Database, study: Study) -> list[Model]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raising this needs a statement cypher/schema/migrations/from-N.cypher that brings format N to the next.
-FORMAT = 1
+FORMAT = 2
 
 
 def check(db: Database) -> bool:
@@ -27,14 +27,16 @@ def check(db: Database) -> bool:
         )
     for earlier in range(rows[0][0], FORMAT) if rows else ():
         log.info("Bringing the database from format %d to %d.", earlier, earlier + 1)
-        db.transact(partial(_migrate, earlier))
+        db.transact(partial(_migrate, db, earlier))
     return bool(rows)
 
 
-def _migrate(earlier: int, transaction: Transaction) -> None:
+def _migrate(db: Database, earlier: int, transaction: Transaction) -> None:
     """One step and its new format number are one transaction, so a step is never half done or done twice."""
+    from teamdb.store import migrations
+
     if transaction.run("schema/claim-format")[0]["format"] == earlier:
-        transaction.run(f"schema/migrations/from-{earlier}")
+        transaction.run(f"schema/migrations/from-{earlier}", **migrations.parameters(db, earlier))
         transaction.run("schema/write-format", format=earlier + 1)
 
 

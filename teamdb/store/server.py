@@ -96,7 +96,23 @@ class LocalServer(Installation):
     def repair(self) -> Running:
         """Start again, and set aside the end of the transaction log if it cannot be read."""
         with self.stopped():
-            return self._await(self._launch(repair=True))
+            return self.launch(repair=True)
+
+    def launch(self, *, repair: bool = False) -> Running:
+        """Start the server at the end of a `stopped` block, before anyone who waits for it goes on."""
+        return self._await(self._launch(repair=repair))
+
+    def wait_while_purged(self) -> None:
+        """Return once a purge that has stopped the server has started it again."""
+        if self.purge_note.exists():
+            with self.exclusive("server"):
+                pass
+
+    def drop_trials(self) -> None:
+        """Delete the servers that restores which were cut off have left behind."""
+        for left in self.folder.glob("restoring-*"):
+            LocalServer(left).stop()
+            shutil.rmtree(left)
 
     def kill(self) -> None:
         """End a server whose write failed. Stopped gently, it would write those bytes again and spoil its log."""
@@ -160,7 +176,7 @@ class LocalServer(Installation):
         library = jars.fetch()
         log.info("Starting Neo4j in %s", self.folder)
         self.prepare()
-        bolt_port, http_port = _free_ports(2)
+        bolt_port, http_port = _free_ports(self._configured_ports() or [0, 0])
         self._configure(bolt_port, http_port, repair=repair)
         arguments = (self._home_argument, f"--config-dir={self._settings.parent}", "--console-mode")
         with self._output.open("wb") as output:
@@ -202,6 +218,14 @@ def _alive(pid: int) -> bool:
     return False
 
 
-def _free_ports(count: int) -> list[int]:
+def _free_ports(wanted: list[int]) -> list[int]:
+    """The wanted ports where they are free, so that open connections outlive a restart, and otherwise any."""
     with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [held.enter_context(_listener(port)).getsockname()[1] for port in wanted]
+
+
+def _listener(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError:
+        return socket.create_server(("127.0.0.1", 0))

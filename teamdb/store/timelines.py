@@ -26,6 +26,10 @@ _OF_MEMBER = ("role", "leader")
 _RECORDINGS_AT_ONCE = 12
 
 
+class MisfitError(TeamdbError):
+    """The stored states and edges are not those of the recording that was asked for."""
+
+
 @dataclass(frozen=True)
 class Recording:
     """What a recording is, without its states. `members` are property maps in order of name."""
@@ -104,7 +108,7 @@ def timelines(db: Database, study: str, wanted: Sequence[Recording], features: S
         asked = {"recordings": [recording.name for recording in some], "features": [f.name for f in of_state]}
         rows = {row["recording"]: row for row in db.read("graph/states", study=study, **asked)}
         if gone := [recording.name for recording in some if recording.name not in rows]:
-            raise TeamdbError(f"{gone[0]} was removed while it was being read. Run the command again.")
+            raise MisfitError(f"{gone[0]} was removed while it was being read. Run the command again.")
         return [_timeline(recording, rows[recording.name], features) for recording in some]
 
     # The server reads one part while this process unpacks another.
@@ -142,7 +146,7 @@ def _timeline(recording: Recording, row: dict[str, Any], features: Sequence[Feat
     slots, count = {member["name"]: slot for slot, member in enumerate(recording.members)}, len(recording.members)
     ids, t, slot = (np.array(own, int) for own in (row["ids"], row["t"], [slots.get(m, count) for m in row["members"]]))
     if (len(t) and t.max() >= recording.windows) or not set(row["members"]) <= slots.keys() | recording.left_out:
-        raise TeamdbError(f"{recording.name} was changed while it was being read. Run the command again.")
+        raise MisfitError(f"{recording.name} was changed while it was being read. Run the command again.")
     order, is_identity = np.argsort(ids), np.array(row["identity"], bool)
     ends = np.array([row["sources"], row["targets"]], int)
     source, target = order[np.searchsorted(ids, ends, sorter=order).clip(max=len(ids) - 1)]
@@ -150,7 +154,7 @@ def _timeline(recording: Recording, row: dict[str, Any], features: Sequence[Feat
     fits &= ((slot[source] == slot[target]) == is_identity) | (slot[source] == count)
     if not fits.all():
         odd = source[fits.argmin()]
-        raise TeamdbError(
+        raise MisfitError(
             f"In {recording.name}, an edge from {row['members'][odd]} in window {t[odd]} does not fit a time-expanded "
             "graph. BROADCAST joins two members in one window, and IDENTITY joins one member's consecutive windows."
         )

@@ -104,7 +104,7 @@ def test_other_peoples_nodes_are_never_touched(db, folder):
     before = snapshot(db, study)
     load(db, write(folder, {"a.csv": TALK}))
     load(db, write(folder, {"a.csv": TALK + "Bo,40,41,Done"}))
-    assert teamdb.remove(db, study) == ["a"]
+    assert teamdb.remove(db, study, purge=False) == ["a"]
     assert snapshot(db, study) == before
     assert study not in teamdb.studies(db)["study"].tolist()
 
@@ -143,10 +143,10 @@ def test_a_study_keeps_one_window_length_and_real_data_is_never_called_simulated
 
 def test_removing_one_recording_keeps_the_rest(db, folder):
     load(db, write(folder, {"a.csv": TALK, "b.csv": TALK}))
-    teamdb.remove(db, folder.name, "a")
+    teamdb.remove(db, folder.name, "a", purge=False)
     assert counts(db, folder.name)[:3] == [2, 3, 6]
     with pytest.raises(teamdb.TeamdbError, match="no recording named a"):
-        teamdb.remove(db, folder.name, "a")
+        teamdb.remove(db, folder.name, "a", purge=False)
 
 
 names = st.text(st.sampled_from("ab'\"`\\$<>{}/.=é \x1b"), min_size=1, max_size=6).map(lambda name: f"x{name}y")
@@ -164,7 +164,7 @@ def test_a_recording_comes_back_from_neo4j_as_it_was_built(db, tmp_path_factory,
     found, sent = timelines.recordings(db, study), timelines.unstored(graph, 0)
     (line,) = timelines.timelines(db, study, found, list(sent.values))
     texts = [row["text"] for row in db.read("graph/utterances", study=study, recording="a")]
-    teamdb.remove(db, study)
+    teamdb.remove(db, study, purge=False)
     assert sorted(texts) == sorted(table["text"])
     assert [member["name"] for member in line.recording.members] == [member["name"] for member in graph.members]
     for name in ("present", "broadcast", "identity"):

@@ -12,8 +12,8 @@ from teamdb.explain.retrieval import NEIGHBOURS
 from teamdb.learn import graphs, train
 from teamdb.learn.weights import fold_that_scores
 from teamdb.patterns import pattern
-from teamdb.store.catalog import remove
 from teamdb.store.models import model_to_use
+from teamdb.store.removal import remove
 
 SMALL = {"study": "small", "target": "communication"}
 
@@ -106,7 +106,7 @@ def test_durations_numbers_and_a_new_recording_are_explained(db, trained, folder
     train(db, target, study=folder.name, seeds=3, epochs=3, folds=3, features="timing")
     load(db, write(folder, {"new.csv": (trained / f"transcripts/{longest}.csv").read_text()}))
     rows = explain(db, "new", target, study=folder.name)
-    remove(db, folder.name)
+    remove(db, folder.name, purge=False)
     assert len(rows) > 0
     assert (np.sign(rows["after"] - rows["before"]) == (1 if target == "duration" else -1)).all()
 

@@ -15,7 +15,8 @@ from teamdb.etl.live.transcript import GrowingTranscript
 from teamdb.etl.settings import Settings
 from teamdb.explain import watch
 from teamdb.learn import predict, train
-from teamdb.store.catalog import Study, remove
+from teamdb.store.catalog import Study
+from teamdb.store.removal import remove
 
 STUDY = "live"
 
@@ -26,7 +27,7 @@ def meeting(db, tmp_path_factory):
     folder = simulate(tmp_path_factory.mktemp("live"), teams=9, seed=1, name=STUDY)
     said, members = pd.read_csv(folder / "transcripts/simulated-09.csv"), pd.read_csv(folder / "members.csv")
     load(db, folder)
-    remove(db, STUDY, "simulated-09")
+    remove(db, STUDY, "simulated-09", purge=False)
     figures = train(db, "communication", study=STUDY, features="timing,words,role", seeds=3, batch_size=8, folds=4)
     assert figures["skill"][0]
     assert 0 < figures["skill_from_s"][0] < 360
@@ -87,7 +88,7 @@ def test_the_stored_graph_is_right_at_once_whatever_order_lines_come_in(db, tmp_
     updates = follow(db, io.BytesIO(text.encode()), recording="growing").updates(Study("order"), 4, lambda _: None)
     next(update for update in updates if update.t == 13)
     growing, whole = (stored_graph(db, "order", name, before_t=14) for name in ("growing", "whole"))
-    remove(db, "order")
+    remove(db, "order", purge=False)
     assert growing == whole
 
 

@@ -94,7 +94,7 @@ def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(serve
     with teamdb.connect() as db:
         load(db, old_folder, force=True)
         if job == "load":
-            teamdb.remove(db, "harmed")
+            teamdb.remove(db, "harmed", purge=False)
         else:
             train(db, epochs=1, **TRAIN)
         before = models(db)

@@ -75,7 +75,7 @@ def test_loads_and_trainings_at_once_leave_one_model_that_knows_its_state(server
         with pytest.raises(teamdb.TeamdbError, match="has changed since"):
             predict(db, "simulated-01", study="kept")
         with pytest.raises(teamdb.TeamdbError, match="was removed while"):
-            during_training(lambda: teamdb.remove(db, "kept", "simulated-04"))
+            during_training(lambda: teamdb.remove(db, "kept", "simulated-04", purge=False))
         assert db.query("MATCH (n) WHERE n:Model OR n:Prefix OR n:Prediction RETURN n").empty
 
 
@@ -105,10 +105,10 @@ def test_an_earlier_format_is_migrated_wholly_or_not_at_all(server, folder, monk
     def state(db):
         return db.rows("MATCH (store:TeamdbStore) RETURN store.format, store.steps", {})[1][0]
 
-    steps, real = {"from-1": "SET s.steps = ['first']", "from-2": "SET s.steps = s.steps + (1 / 0)"}, cypher.statement
+    steps, real = {"from-2": "SET s.steps = ['first']", "from-3": "SET s.steps = s.steps + (1 / 0)"}, cypher.statement
     with teamdb.connect() as db, monkeypatch.context() as patch:
         load(db, write(folder, {"a.csv": TALK}))
-        patch.setattr(schema, "FORMAT", 3)
+        patch.setattr(schema, "FORMAT", 4)
         patch.setattr(
             cypher,
             "statement",
@@ -116,11 +116,11 @@ def test_an_earlier_format_is_migrated_wholly_or_not_at_all(server, folder, monk
         )
         with pytest.raises(teamdb.TeamdbError, match="by zero"):
             teamdb.connect()
-        assert state(db) == [2, ["first"]]
-        steps["from-2"] = "SET s.steps = s.steps + 'second'"
+        assert state(db) == [3, ["first"]]
+        steps["from-3"] = "SET s.steps = s.steps + 'second'"
         teamdb.connect().close()
-        assert state(db) == [3, ["first", "second"]]
-        db.query("MATCH (store:TeamdbStore) SET store.format = 1 REMOVE store.steps", write=True)
+        assert state(db) == [4, ["first", "second"]]
+        db.query("MATCH (store:TeamdbStore) SET store.format = 2 REMOVE store.steps", write=True)
     assert cypher.names("schema/migrations") == [f"schema/migrations/from-{n}" for n in range(1, schema.FORMAT)]
 
 
@@ -162,7 +162,7 @@ def test_a_backup_round_trips_everything_and_restoring_never_overwrites_unasked(
 
     with teamdb.connect() as db:
         for name in teamdb.studies(db)["study"]:
-            teamdb.remove(db, name)
+            teamdb.remove(db, name, purge=False)
         load(db, study)
         train(db, study="kept", **QUICK)
         db.query("MATCH (r:Recording) CREATE (r)<-[:ON]-(:Note {text: 'mine'})", write=True)

@@ -111,7 +111,7 @@ def test_a_changed_recording_makes_its_models_stale_and_a_removed_one_takes_them
     load(db, folder)
     with pytest.raises(TeamdbError, match="has changed since"):
         predict(db, "simulated-01", study=study)
-    teamdb.remove(db, study, "simulated-02")
+    teamdb.remove(db, study, "simulated-02", purge=False)
     left = db.query("MATCH (n:Model|Prefix|Prediction {study: $study}) RETURN count(n) AS n", study=study)
     assert left["n"][0] == 0
 

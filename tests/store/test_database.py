@@ -41,4 +41,4 @@ def test_query_has_a_time_limit(db):
 def test_schema_constrains_only_teamdbs_own_key(db, trained):
     constraints = db.query("SHOW CONSTRAINTS YIELD properties")["properties"].tolist()
     assert constraints == [["teamdb_key"]] * len(cypher.names("schema/constraints"))
-    assert db.query("MATCH (store:TeamdbStore) RETURN store.format AS format")["format"].tolist() == [1]
+    assert db.query("MATCH (store:TeamdbStore) RETURN store.format AS format")["format"].tolist() == [2]

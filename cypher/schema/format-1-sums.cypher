@@ -1,5 +1,5 @@
-// Sums that move when a recording's states, their features or their edges are changed in Cypher. A vector counts by its
-// first four values. Parameters: study, recordings; number, vector and category (property names of each kind).
+// The sums over recordings' states, features and edges that a model's fingerprint holds in format 1. A migration checks
+// them. Parameters: study, recordings; number, vector and category (property names of each kind).
 UNWIND $recordings AS recording
 MATCH (r:Recording {teamdb_key: [$study, recording]})
 CALL (r) {
