@@ -167,7 +167,7 @@ def test_a_file_that_agrees_with_the_edit_loads_with_its_other_corrections(db, f
 
 
 def test_a_recording_of_format_1_is_known_to_be_unedited(db, folder, tmp_path):
-    for source in (write(folder, FILES), simulate(tmp_path / "voiced", teams=1)):
+    for source in (simulate(tmp_path / "voiced", teams=1), write(folder, FILES)):
         (graph,) = prepare(source, {}).graphs
         load(db, source, study=folder.name)
         written = read_stored(db.read, folder.name, graph.name).written()
