@@ -34,7 +34,7 @@ def losses(db: Database, study: str, graph: RecordingGraph) -> list[str]:
 def _ratings(stored: Stored, graph: RecordingGraph) -> dict[str, list[Any]]:
     """A rating that goes is named by its target or rater, if all of theirs go."""
     targets, raters = ({rating.get(field) for rating in graph.ratings} for field in ("target", "rater"))
-    spans = defaultdict(set)
+    spans: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     for rating in graph.ratings:
         # A rating that named no rater is kept by that of any rater.
         for rater in (rating.get("rater"), None):

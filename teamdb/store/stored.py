@@ -62,7 +62,7 @@ class Stored:
             identity=sorted(pair[::-1] for pair in self._pairs("states", "IDENTITY")),
             next_turn=sorted(pair[::-1] for pair in self._pairs("turns", "NEXT_TURN")),
             follows=sorted(self._pairs("utterances", "FOLLOWS")),
-            **parts,  # type: ignore[arg-type]
+            **parts,
         )
 
     def _pairs(self, part: str, wanted: str) -> list[list[int]]:
@@ -81,7 +81,7 @@ def read_stored(
     known = set(properties.get("teamdb_properties", ()))
     recorded = known.difference(checksums.BOOKKEEPING)
     nodes: Nodes = {kind: [] for kind in ("recording", *PARTS)}
-    additions = set()
+    additions: set[str] = set()
     for row in rows:
         additions.update(row["additions"], (f"the property {name}" for name in row["properties"].keys() - known))
         content = {name: value for name, value in row["properties"].items() if name in recorded}
