@@ -41,7 +41,7 @@ def test_training_sees_what_the_graph_holds(db, folder):
 def test_a_recording_comes_back_from_neo4j_as_it_was_built(db, folder, rows):
     text = "speaker,start,end\n" + "".join(f"{who},{start},{start + length}\n" for who, start, length in rows)
     sent = built(folder, {"a.csv": text})
-    load(db, folder)
+    load(db, folder, force=True)
     data = graph(db, "a", windows=99, study=folder.name).to_pyg()
     state = [(s["member"], s["t"]) for s in sent.states]
     assert edges(data, 0) == {(state[a], state[b]) for a, b in sent.broadcast}
