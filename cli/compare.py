@@ -41,6 +41,7 @@ def compare(
     settings |= {"epochs": epochs, "hidden": hidden, "layers": layers}
     if leader_vs_rest and (model or out or features or members != "all"):
         raise teamdb.TeamdbError("--leader-vs-rest has its own models and features, and prints its table alone.")
+    reports.check_comparison_path(out)
     with teamdb.connect() as db, teamdb.cluster(ray):
         if leader_vs_rest:
             print_frame(learn.leader_vs_rest(db, target, **settings), form)

@@ -19,7 +19,7 @@ def patterns(
     per: Annotated[str | None, typer.Option(help="member or role.")] = None,
     occurrences: Annotated[bool, typer.Option("--occurrences", help="List each one, with its time and text.")] = False,
     by: Annotated[
-        str | None, typer.Option(help="Contrast high and low ratings, or the classes, of this target.")
+        str | None, typer.Option(help="Test which patterns go with this target, beyond length and team size.")
     ] = None,
     teams: Teams = "team",
     parameters: Parameters = None,

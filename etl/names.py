@@ -10,13 +10,10 @@ import pandas as pd
 from teamdb.errors import nearest, some
 from teamdb.etl.reading import Reading
 from teamdb.etl.source import Source
+from teamdb.options import folded
 
 _TEXTS = ["recording", "member", "text", "addressee", "role", "team", "person", "rater", "value"]
 _EVERYONE = ("all", "everyone", "everybody", "group", "team", "room", "0", "-", "na", "n/a")
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def tidy(source: Source) -> None:

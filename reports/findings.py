@@ -40,7 +40,8 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
     if model.is_stale(db):
         return Finding(model, "The recordings that it learned from have changed since it was trained.")
     if not model.skill:
-        return Finding(model, "It showed no skill: on teams that it had not seen, it did no better than chance.")
+        reason = model.node.get("reason", "does no better than guessing")
+        return Finding(model, f"It showed no skill: on teams that it has not seen, it {reason}.")
     where = {"model": model.key, "recording": recording}
     predictions = db.read("learn/predictions", **where)
     if not predictions:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,11 @@ from teamdb.patterns.contrasts import contrast
 from teamdb.patterns.finding import pattern
 from teamdb.patterns.library import find_pattern
 from teamdb.reports import pattern_charts as charts
-from teamdb.reports.pages import write_page
+from teamdb.reports.pages import check_page_path, write_page
 from teamdb.reports.words import measure_label, spaced
 from teamdb.store.catalog import Study, find_study
 from teamdb.store.database import Database
+from teamdb.store.steady import read_steadily
 from teamdb.store.timelines import Recording, recordings
 
 _MOST_LABELS, _MOST_NETWORKS, _MOST_EFFECTS = 10, 12, 12
@@ -184,10 +186,12 @@ class _Maker:
         shown, found = table.dropna(subset="d")[:_MOST_EFFECTS], int(table["found"].sum())
         known = self.study.target(target)
         sides: tuple[str, ...] = ("less than in the rest", "more than in the rest")
+        title = f"{spaced(target).capitalize()}: {spaced(group)} against the rest"
         if not known.classes:
+            title = spaced(target).capitalize()
             sides = ("goes with worse", "goes with better")[:: 1 if known.better == "high" else -1]
         return Exhibit(
-            f"{spaced(target).capitalize()}: {spaced(group)} against the rest",
+            title,
             charts.forest(shown, *sides) if len(shown) else None,
             f"Beyond chance: {found or 'none'} of {len(table)} measures, over {table['teams'].max()} teams.",
             table[["label", "mean", "rest_mean", "d", "low", "high", "p_value", "q_value"]],
@@ -208,16 +212,20 @@ def pattern_report(
 
     Behavior classes are called by what was measured, or with `class_names` by the papers' names.
     """
-    found = find_study(db, study, target=target)
-    maker = _Maker(db, found, recordings(db, found.name), class_names)
-    return write_page(
-        "study.html",
-        Path(out or f"{file_name(found.name)}-patterns.html"),
-        study=found,
-        size=db.read("graph/study-size", study=found.name)[0],
-        minutes=sum(recording.duration_s for recording in maker.described) / 60,
-        balance=maker.balance(),
-        transitions=maker.transitions(),
-        profiles=[maker.talk_share(), maker.ways_of_speaking(), maker.voices()],
-        contrasts=maker.contrasts([found.target(name).name for name in listed(target)], teams),
-    )
+    check_page_path(out)
+    name = find_study(db, study, target=target).name
+    read = partial(_contents, db, targets=listed(target), teams=teams, class_names=class_names)
+    return write_page("study.html", Path(out or f"{file_name(name)}-patterns.html"), **read_steadily(db, name, read))
+
+
+def _contents(db: Database, study: Study, targets: list[str], teams: str, class_names: bool) -> dict[str, Any]:
+    maker = _Maker(db, study, recordings(db, study.name), class_names)
+    return {
+        "study": study,
+        "size": db.read("graph/study-size", study=study.name)[0],
+        "minutes": sum(recording.duration_s for recording in maker.described) / 60,
+        "balance": maker.balance(),
+        "transitions": maker.transitions(),
+        "profiles": [maker.talk_share(), maker.ways_of_speaking(), maker.voices()],
+        "contrasts": maker.contrasts([study.target(name).name for name in targets], teams),
+    }

@@ -53,8 +53,12 @@ def measure_label(pattern: str, of: str, measure: str, behaviors: dict[str, str]
     'floor passes head surgeon → nurse'
     """
     parts = of.split(" > ")
+    if measure == "largest_share":
+        return "talk share of whoever talks most"
     if pattern == "behavior-profile":
         parts = [f"{parts[0]}: {behaviors.get(parts[-1], parts[-1])}"]
+    elif parts == ["the team"] and pattern in ("transitions", "closed-loops"):
+        parts = ["in the team"]
     elif pattern == "participation-shifts":
         parts = parts[:1]
     return spaced(_MEASURES.get(pattern, measure).format(" → ".join(parts)))

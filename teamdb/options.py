@@ -1,5 +1,6 @@
 """Arguments that take one value or several."""
 
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -12,6 +13,15 @@ def listed(given: str | float | Sequence[str | float] | None, *, lower: bool = F
     values = [given] if isinstance(given, str | int | float) else given or []
     names = (name.strip() for value in values for name in str(value).split(","))
     return list(dict.fromkeys(name.lower() if lower else name for name in names if name))
+
+
+def folded(name: str) -> str:
+    """One form for the spellings of a name that differ only in case or spacing.
+
+    >>> folded(" Ana  SILVA")
+    'ana silva'
+    """
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def squashed(name: str) -> str:

@@ -56,6 +56,17 @@ class Target:
         """Every outcome that is possible, in order. A numeric target has no levels."""
         return tuple(range(self.scale[0], self.scale[1] + 1)) if self.scale else self.classes
 
+    def expected(self, scores: Any) -> Any:
+        """The expected rating for an array or tensor of scores [..., levels]. A numeric target's score is its value.
+
+        >>> import numpy as np
+        >>> float(Target("communication", scale=(1, 3)).expected(np.array([0.5, 0.0, 0.5])))
+        2.0
+        """
+        if not self.scale:
+            return scores[..., 0]
+        return sum(rating * scores[..., place] for place, rating in enumerate(self.levels))
+
     def consensus(self, values: Sequence[Any]) -> Outcome | None:
         """The raters' mean, rounded half up on an ordinal scale, or their most common class. A tie gives None.
 

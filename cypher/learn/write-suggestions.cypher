@@ -1,5 +1,7 @@
-// Replaces a model's suggestions for a recording by one method. Parameters: model (its teamdb_key), recording, method, rows.
+// Replaces a model's suggestions for a recording by one method, unless the recording has changed since it was read.
+// Parameters: model (its teamdb_key), recording, digest, method, rows.
 MATCH (model:Model {teamdb_key: $model}), (r:Recording {teamdb_key: [$model[0], $recording]})
+WHERE r.digest = $digest
 CALL (model, r) {
   MATCH (model)-[:SUGGESTED]->(old:Suggestion {method: $method})-[:ABOUT]->(r)
   DETACH DELETE old

@@ -1,5 +1,6 @@
 // Each member's seconds of speech, and their share of the team's.
 // Compare: share
+// Team: largest
 // :params {study: "demo", recording: null, start_s: 0, end_s: 1e9, per: "member"}
 MATCH (:Study {teamdb_key: $study})-[:HAS_RECORDING]->(r)
 WHERE $recording IS NULL OR r.name = $recording

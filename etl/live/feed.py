@@ -17,6 +17,7 @@ from teamdb.etl.live.growing import GrowingRecording, Row
 from teamdb.etl.live.resuming import identity
 from teamdb.etl.live.surroundings import read_roster, settings_of
 from teamdb.etl.live.transcript import GrowingTranscript
+from teamdb.etl.readers import private
 from teamdb.etl.reading import Reading
 from teamdb.etl.settings import Settings
 from teamdb.store import timelines
@@ -112,7 +113,7 @@ class Follower:
     def _in_file(self, arrivals: Arrivals) -> list[Row] | None:
         if self.path and not self.replay:
             return arrivals(self._transcript().add(self.path.read_bytes(), last=True), quiet=True)
-        return arrivals(self._finished_rows(), quiet=True) if self.path else None
+        return arrivals(self._finished_rows(quiet=True), quiet=True) if self.path else None
 
     def _transcript(self) -> GrowingTranscript:
         name, suffix = (self.path.name, self.path.suffix) if self.path else ("standard input", None)
@@ -137,7 +138,7 @@ class Follower:
 
     def _replayed(self, arrivals: Arrivals) -> Iterator[_Event]:
         began, now_ms = time.monotonic(), 0.0
-        for row in sorted(arrivals(self._finished_rows()), key=lambda row: row["end_ms"]):
+        for row in sorted(arrivals(self._finished_rows(quiet=False)), key=lambda row: row["end_ms"]):
             while now_ms < row["end_ms"]:
                 now_ms = min(now_ms + 250, row["end_ms"]) if self.speed else row["end_ms"]
                 if self.stop.wait(max(0, began + now_ms / 1000 / self.speed - time.monotonic()) if self.speed else 0):
@@ -145,9 +146,11 @@ class Follower:
                 yield None, now_ms - 1
             yield row, now_ms - 1
 
-    def _finished_rows(self) -> list[Row]:
+    def _finished_rows(self, *, quiet: bool) -> list[Row]:
         assert self.path
         reading = Reading(self.path.parent, self.settings)
         rows = readers.read_transcript(self.path, reading)
         reading.finish()
+        if not quiet:
+            private.warn(reading)
         return rows.to_dict("records")

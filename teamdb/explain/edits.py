@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 from teamdb.behaviors import CLASSES, classify
+from teamdb.explain.outside import following_speech
 from teamdb.features import SPEECH_GROUPS, VOICE
 from teamdb.learn.tensors import Graphs
 from teamdb.segments import Segment
@@ -46,11 +48,19 @@ class States:
         self.values, self.present = graph.values[0].numpy(), graph.present[0].numpy()
         self.speaking = self.present & (self.values[..., graph.position("speaking")] > 0)
         groups = np.array([column.feature.group for column in graph.columns])
-        self._of_speech, self._of_voice = np.isin(groups, SPEECH_GROUPS), groups == "voice"
+        self._in_speech_groups, self._of_voice = np.isin(groups, SPEECH_GROUPS), groups == "voice"
         # Silence has no length and no words, but neither has it a voice or a meaning.
         self._silence = np.where(np.isin(groups, ("timing", "words")), 0, np.nan).astype(np.float32)
         self._voice = [graph.position(name) for name in VOICE] if all(map(graph.has, VOICE)) else []
         self._usual: dict[int, np.ndarray | None] = {}
+
+    @cached_property
+    def _follows_speech(self) -> np.ndarray:
+        return following_speech(self.values, self.present, self.speaking, self.graph.columns)
+
+    @cached_property
+    def _of_speech(self) -> np.ndarray:
+        return self._in_speech_groups | self._follows_speech
 
     def behavior(self, slot: int, values: np.ndarray) -> str | None:
         """The class that a state with these values has for this member, if their voice was measured."""
@@ -63,7 +73,8 @@ class States:
         )
 
     def silence(self, t: int, slot: int, evidence: Evidence | None = None) -> Edit:
-        return self._edit(t, slot, "stay_silent", self._of_speech, self._silence, evidence)
+        silent = np.where(self._follows_speech, self._nearest_silence(t, slot), self._silence)
+        return self._edit(t, slot, "stay_silent", self._of_speech, silent, evidence)
 
     def speech(
         self, t: int, slot: int, like: np.ndarray | None = None, evidence: Evidence | None = None
@@ -85,6 +96,14 @@ class States:
         self, t: int, slot: int, change: Change, columns: np.ndarray, like: np.ndarray, evidence: Evidence | None
     ) -> Edit:
         return Edit(int(t), int(slot), change, np.where(columns, like, self.values[t, slot]), evidence)
+
+    def _nearest_silence(self, t: int, slot: int) -> np.ndarray:
+        """The member's silent state that is nearest in time, or else anyone's. Unmeasured if nobody is ever silent."""
+        windows, slots = np.nonzero(self.present & ~self.speaking)
+        if not len(windows):
+            return np.full_like(self._silence, np.nan)
+        nearest = np.lexsort([np.abs(windows - t), slots != slot])[0]
+        return self.values[windows[nearest], slots[nearest]]
 
     def _usual_speech(self, slot: int) -> np.ndarray | None:
         """Their speaking state of middling length, or anyone's if they never speak."""

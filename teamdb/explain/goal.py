@@ -48,9 +48,9 @@ class Goal:
 
     def value(self, scores: Tensor) -> Tensor:
         """For scores [..., levels]: the expected rating, or for classes the probability of a wanted one."""
-        levels = self.target.levels
-        weights = [level in self.wanted for level in levels] if self.target.classes else list(levels) or [1]
-        return scores @ scores.new_tensor(weights)
+        if self.target.classes:
+            return scores @ self._reaching().to(scores)
+        return self.target.expected(scores)
 
 
 def choose_goal(target: Target, toward: Sequence[str], occurring: Sequence[Any]) -> Goal:

@@ -63,7 +63,7 @@ def explain_with(
     explainer = Explainer(db, stored, fold_that_scores(db, stored, found), listed(toward))
     searches = explainer.searches(explainer.falling_short(found), roles, None if method in FROM_EXAMPLES else ())
     rows = explainer.rows([(search, METHODS[method](search)) for search in searches], method)
-    where = {"model": stored.key, "recording": recording, "method": method}
+    where = {"model": stored.key, "recording": recording, "digest": found.digest, "method": method}
     db.write(lambda transaction: transaction.run("learn/write-suggestions", **where, rows=rows))
     if not searches:
         log.info("There is nothing to suggest: no segment falls short of %s %s.", stored.target.name, explainer.goal)

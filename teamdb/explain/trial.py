@@ -69,8 +69,8 @@ class Trial:
         windows, edited = first[:, None] + torch.arange(width), edited_windows(self.graph, edits)
         new, x, broadcast = self.ensemble.encoder(edited), base.x[0, windows], base.broadcast[0, windows]
         x[rows, t - first], broadcast[rows, t - first] = new.x[:, 0], new.broadcast[:, 0]
-        talk = floor.talk(self.graph).repeat(len(edits), 1, 1)
-        talk[rows, t] = floor.talk(edited)[:, 0]
+        talk = self.ensemble.encoder.talk(self.graph).repeat(len(edits), 1, 1)
+        talk[rows, t] = self.ensemble.encoder.talk(edited)[:, 0]
         held = floor.floor(talk, base.present)[rows[:, None], windows]
         # The first window keeps its identity edges, which count towards degrees. What they carry never reaches t.
         roles = base.roles.expand(len(edits), -1, -1)

@@ -13,10 +13,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from teamdb.learn import protocol, scores
+from teamdb.learn import protocol, scores, skill
 from teamdb.learn.models import MODELS, Recipe
 from teamdb.learn.protocol import Task
-from teamdb.learn.rows import expected
 from teamdb.learn.runs import Results, digest_of, run_all
 from teamdb.learn.setups import ModelChoice, Setup, set_up
 
@@ -56,8 +55,9 @@ def compare(
     digests = {task.target.name: digest_of(task) for task in setup.tasks}
     results = run_all(setup, digests)
     pairs = [(task, recipe) for task in setup.tasks for recipe in setup.recipes]
+    scored = [(task, recipe, results[task.target.name, recipe.model]) for task, recipe in pairs]
     rows = setup.rows(
-        [(task, recipe, _figures(task, results[task.target.name, recipe.model])) for task, recipe in pairs]
+        [(task, recipe, _figures(task, by_seed), skill.test(task, by_seed.mean(0))) for task, recipe, by_seed in scored]
     )
     return Comparison(
         _table(setup, rows, results),
@@ -126,7 +126,7 @@ def _predictions(setup: Setup, task: Task, recipe: Recipe, results: Results) -> 
         "predicted": pd.Series(
             [target.levels[at] for at in mean.argmax(-1)] if target.levels else mean[:, 0], dtype=object
         ),
-        "expected": np.nan if target.classes else expected(target, mean),
+        "expected": np.nan if target.classes else target.expected(mean),
     }
     return pd.DataFrame(columns | {f"p_{level}": mean[:, at] for at, level in enumerate(target.levels)})
 

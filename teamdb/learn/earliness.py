@@ -4,46 +4,55 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from teamdb.learn import scores
+from teamdb.evidence import ALPHA
+from teamdb.learn import scores, skill
 from teamdb.learn.protocol import Task, Trained
-from teamdb.permutations import ALPHA
-
-_PERMUTATIONS = 999
 
 
-def skill_from(task: Task, trained: Trained, *, skill: bool) -> dict[str, float | None]:
+def skill_from(task: Task, trained: Trained, *, has_skill: bool) -> dict[str, float | None]:
     """The seconds from which out-of-fold predictions have skill: into a segment, and, where whole recordings are
-    rated, into a recording. Lengths are tested from the longest down until one fails, which needs no correction."""
-    graphs, (teams, recordings), truth = task.graphs, scores.units(task), scores.truth_of(task)
-    of_whole = all(segment.whole for segment in graphs.segments)
-    if not skill:
-        return dict.fromkeys(["skill_from_s", "recording_skill_from_s"][: 1 + of_whole])
-    windows = graphs.present.shape[1]
-    prefixes = np.zeros((len(graphs), windows, trained.scores.shape[-1]), np.float32)
-    for fold, ensemble in zip(trained.folds[:-1], trained.ensembles, strict=False):
-        rows = task.rows(fold.held_out)
-        prefixes[rows] = ensemble.prefix_scores(graphs.take(rows), task.target).numpy()
+    rated, into a recording."""
+    figures: dict[str, float | None] = {"skill_from_s": None}
+    if task.rates_whole_recordings:
+        figures["recording_skill_from_s"] = None
+    if not has_skill:
+        return figures
 
-    def earliest(lengths: Iterable[int], predict: Callable[[int], np.ndarray], rows: np.ndarray) -> int | None:
-        passed = None
-        for length in sorted(lengths, reverse=True):
-            own = predict(length)
-            merit = lambda labels, own=own: scores.merit(task, own, labels)  # noqa: E731
-            if scores.permutation_p(merit, truth[rows], teams[rows], recordings[rows], _PERMUTATIONS) > ALPHA:
-                break
-            passed = length
-        return passed
+    prefixes = _out_of_fold_prefixes(task, trained)
+    segment_windows, window_s = prefixes.shape[1], task.graphs.window_s
+    shorter = _lengths(segment_windows) - {segment_windows}
+    in_segment = _earliest(task, shorter, lambda length: prefixes[:, length - 1])
+    figures["skill_from_s"] = (in_segment or segment_windows) * window_s
 
-    shorter = [length for length in _lengths(windows) if length < windows]
-    in_segment = earliest(shorter, lambda length: prefixes[:, length - 1], np.arange(len(graphs))) or windows
-    figures: dict[str, float | None] = {"skill_from_s": in_segment * graphs.window_s}
-    if of_whole:
-        names, first = np.unique(recordings, return_index=True)
-        own = [prefixes[recordings == name] for name in names]
+    if task.rates_whole_recordings:
+        names, recording_of_segment = np.unique(scores.recordings_of(task), return_inverse=True)
+        by_recording = [prefixes[recording_of_segment == number] for number in range(len(names))]
         # Past the shortest recording's end, some predictions would be hindsight.
-        found = earliest(_lengths(windows * min(map(len, own))), lambda n: np.stack([so_far(r, n) for r in own]), first)
-        figures["recording_skill_from_s"] = found and found * graphs.window_s
+        lengths = _lengths(segment_windows * min(map(len, by_recording)))
+        in_recording = _earliest(
+            task, lengths, lambda length: np.stack([so_far(one, length) for one in by_recording])[recording_of_segment]
+        )
+        figures["recording_skill_from_s"] = in_recording and in_recording * window_s
     return figures
+
+
+def _out_of_fold_prefixes(task: Task, trained: Trained) -> np.ndarray:
+    """[segments, windows, levels]"""
+    prefixes = np.zeros((*task.graphs.present.shape[:2], trained.scores.shape[-1]), np.float32)
+    for fold, ensemble in zip(trained.folds[:-1], trained.ensembles, strict=False):
+        held_out = task.rows(fold.held_out)
+        prefixes[held_out] = ensemble.prefix_scores(task.graphs.take(held_out), task.target).numpy()
+    return prefixes
+
+
+def _earliest(task: Task, lengths: Iterable[int], scores_after: Callable[[int], np.ndarray]) -> int | None:
+    """Lengths are tested from the longest down until one fails, which needs no correction."""
+    passed = None
+    for length in sorted(lengths, reverse=True):
+        if skill.test(task, scores_after(length)).p_value > ALPHA:
+            break
+        passed = length
+    return passed
 
 
 def so_far(prefixes: np.ndarray, length: int) -> np.ndarray:

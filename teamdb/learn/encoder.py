@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from teamdb.features import Feature
-from teamdb.learn.floor import floor, talk
+from teamdb.learn.floor import floor
 from teamdb.learn.tensors import Batch, Column, Graphs
 
 VECTOR_DIMENSIONS = 16
@@ -81,7 +81,17 @@ class Encoder:
         scores = ((values - self.centre).nan_to_num(0) @ self.projection).clamp(-_LIMIT, _LIMIT)
         x = torch.cat([scores, values[..., self.flagged].isnan().float()], -1) * present.unsqueeze(-1)
         roles = values[..., self.roles].nan_to_num(0).amax(1)
-        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float(), roles, floor(talk(graphs), present))
+        held = floor(self.talk(graphs), present)
+        return Batch(x, present, graphs.broadcast.float(), graphs.identity.float(), roles, held)
+
+    def talk(self, graphs: Graphs) -> Tensor:
+        """[S, T, N]: the share of each window in which each member speaks.
+
+        It is zero for a model that learned without `speech_s`, even where the graphs have it.
+        """
+        if not (graphs.has("speech_s") and any(feature.name == "speech_s" for feature in self.features)):
+            return torch.zeros(graphs.present.shape)
+        return graphs.column("speech_s").nan_to_num(0) / graphs.window_s
 
     def state(self) -> tuple[list[Any], dict[str, Tensor]]:
         """The encoder as JSON and tensors."""

@@ -4,17 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from teamdb.learn.tensors import Graphs
-
 RECENT_WINDOWS = 8
 INPUTS = 4
-
-
-def talk(graphs: Graphs) -> Tensor:
-    """[S, T, N]: the share of each window in which each member speaks, or zeros if the graphs do not say."""
-    if not graphs.has("speech_s"):
-        return torch.zeros(graphs.present.shape)
-    return graphs.column("speech_s").nan_to_num(0) / graphs.window_s
 
 
 def floor(talk: Tensor, present: Tensor) -> Tensor:

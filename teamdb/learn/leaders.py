@@ -61,8 +61,10 @@ def leader_vs_rest(
 ) -> pd.DataFrame:
     """RMSE of an SVR on mean features and of a BLSTM on utterance sequences, from each side's speech alone.
 
-    One team is left out at a time, and `chance` is the RMSE of predicting the other teams' mean. `p_value` is a
-    Kruskal-Wallis test of the two sides' errors by team, Bonferroni-corrected over the targets and models.
+    One team is left out at a time, and `chance` is the RMSE of predicting the other teams' mean. The two sides'
+    errors by team are compared twice, each time with Bonferroni's correction over the targets and models. `p_value` is
+    the paper's Kruskal-Wallis test. `p_paired` is Wilcoxon's signed-rank test, which allows for the same teams being
+    on both sides.
     """
     found = find_study(db, study, target=target)
     targets, rated = rated_recordings(db, found, listed(target), "rest")
@@ -95,7 +97,8 @@ def leader_vs_rest(
             for model, guesses in predicted.items():
                 errors[model][side] = pd.Series(np.square(guesses - truth), of_team)
         for model, sides in errors.items():
-            p_value = stats.kruskal(*(squares.groupby(level=0).mean() for squares in sides.values())).pvalue
+            p_values = compare_sides(*(sides[side].groupby(level=0).mean().to_numpy() for side in SIDES))
+            corrected = {name: min(1, p_value * len(targets) * len(errors)) for name, p_value in p_values.items()}
             rows += [
                 {
                     "target": known.name,
@@ -103,15 +106,23 @@ def leader_vs_rest(
                     "members": side,
                     "rmse": np.sqrt(squares.mean()),
                     "chance": chance,
-                }
-                | {
-                    "p_value": min(1, p_value * len(targets) * len(errors)),
+                    **corrected,
                     "groups": len(truth),
                     "teams": len(set(of_team)),
                 }
                 for side, squares in sides.items()
             ]
     return pd.DataFrame(rows).assign(features=columns[0].feature.group, simulated=found.simulated)
+
+
+def compare_sides(leader_errors: np.ndarray, rest_errors: np.ndarray) -> dict[str, float]:
+    """The uncorrected p-values, from each team's error on each side."""
+    if np.array_equal(leader_errors, rest_errors):
+        return {"p_value": 1.0, "p_paired": 1.0}
+    return {
+        "p_value": stats.kruskal(leader_errors, rest_errors).pvalue,
+        "p_paired": stats.wilcoxon(leader_errors, rest_errors).pvalue,
+    }
 
 
 def _speech(db: Database, study: str, rated: list[Recording]) -> tuple[Speech, tuple[Column, ...]]:

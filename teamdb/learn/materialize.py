@@ -15,6 +15,7 @@ from teamdb.learn.tensors import Column, Graphs, Member
 from teamdb.segments import Segment, segments
 from teamdb.store.catalog import find_study
 from teamdb.store.timelines import Recording, Timeline, recordings, timelines
+from teamdb.store.voice_rates import refuse_mixed_voice
 from teamdb.targets import Target
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def graphs(
 ) -> Graphs:
     """Every segment of a study or of one recording. With a `target`, segments follow its rated spans."""
     found = find_study(db, study, recording=recording, target=target)
+    refuse_mixed_voice(db, found)
     wanted = recordings(db, found.name, None if recording is None else [recording])
     lines = timelines(db, found.name, wanted, chosen_features(wanted, features))
     known = found.target(target).fitted([r.duration_s for r in recordings(db, found.name)]) if target else None

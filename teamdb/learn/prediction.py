@@ -37,7 +37,8 @@ def predict_with(db: Database, stored: Model, recording: str) -> pd.DataFrame:
     graphs = segment_graphs(db, stored, fold.ensemble, found)
     scores = fold.ensemble.scores(graphs, stored.target).numpy()
     rows = prediction_rows(stored.target, found, graphs.segments, scores, fold.errors, stored.segment_windows)
-    db.write(lambda tx: tx.run("learn/write-predictions", model=stored.key, recordings=[recording], rows=rows))
+    where = {"model": stored.key, "digests": {recording: found.digest}}
+    db.write(lambda transaction: transaction.run("learn/write-predictions", **where, rows=rows))
     unused = {"classes": ["expected"], "numeric": ["probability"], "ordinal": []}[stored.target.kind]
     table = pd.DataFrame(rows).drop(columns=["t", "probabilities", *unused])
     return table.astype({"rated": "Int64"} if stored.target.scale else {}).assign(**stored.labels())

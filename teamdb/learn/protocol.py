@@ -3,10 +3,11 @@
 import statistics
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,11 +38,16 @@ class Fold:
 
 @dataclass(frozen=True)
 class Task:
-    """A target's scored segments, and the team of each."""
+    """A target's scored segments, the team of each, and each one's value of what a model must add to."""
 
     target: Target
     graphs: Graphs
     teams: Sequence[str]
+    controls: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def rates_whole_recordings(self) -> bool:
+        return all(segment.whole for segment in self.graphs.segments)
 
     def relabelled(self, donors: Sequence[int]) -> Self:
         """With each segment's outcome taken from the row that `donors` gives for it."""

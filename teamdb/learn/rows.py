@@ -14,14 +14,9 @@ from teamdb.targets import Target
 _QUANTILES = (0.1, 0.9)
 
 
-def expected(target: Target, scores: np.ndarray) -> np.ndarray:
-    """The expected rating for scores [..., levels] of an ordinal or numeric target."""
-    return scores @ np.array(target.levels if target.scale else [1], dtype=float)
-
-
 def read_scores(target: Target, scores: np.ndarray) -> dict[str, Any]:
     """What scores [levels] predict, how likely that is, and the expected rating."""
-    value = None if target.classes else float(expected(target, scores))
+    value = None if target.classes else float(target.expected(scores))
     if not target.levels:
         return {"predicted": value, "probability": None, "expected": value}
     return {"predicted": target.levels[int(scores.argmax())], "probability": float(scores.max()), "expected": value}
@@ -31,7 +26,7 @@ def error_bounds(target: Target, segments: Sequence[Segment], scores: np.ndarray
     """For each scope, how far ratings fell below and above out-of-fold predictions [seeds, segments, levels]."""
     if target.classes:
         return {}
-    errors = np.array([segment.outcome for segment in segments]) - expected(target, scores.mean(0))
+    errors = np.array([segment.outcome for segment in segments]) - target.expected(scores.mean(0))
     _, recording, counts = np.unique([s.recording for s in segments], return_inverse=True, return_counts=True)
     bounds = {}
     for scope, own in {"segment": errors, "recording": np.bincount(recording, errors) / counts}.items():

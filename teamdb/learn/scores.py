@@ -1,14 +1,8 @@
-"""How good out-of-fold predictions are, and whether they show skill."""
-
-from collections.abc import Callable, Sequence
+"""How good out-of-fold predictions are."""
 
 import numpy as np
 
 from teamdb.learn.protocol import Task
-from teamdb.permutations import PERMUTATIONS, moved_rows
-
-# At this value a linear model passes in about 5% of simulated studies with no effect (benchmarks/skill.py).
-_WIDENING = 1.2
 
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -30,9 +24,8 @@ def truth_of(task: Task) -> np.ndarray:
     return np.array([levels.index(s.outcome) if levels else s.outcome for s in task.graphs.segments])
 
 
-def units(task: Task) -> tuple[np.ndarray, np.ndarray]:
-    """Each segment's team and recording."""
-    return np.array(task.teams), np.array([segment.recording for segment in task.graphs.segments])
+def recordings_of(task: Task) -> np.ndarray:
+    return np.array([segment.recording for segment in task.graphs.segments])
 
 
 def figure_name(task: Task) -> str:
@@ -46,26 +39,26 @@ def figure(task: Task, scores: np.ndarray, truth: np.ndarray | None = None) -> n
     return macro_f1(truth, scores.argmax(-1), np.unique(own)) if task.target.levels else rmse(truth, scores[..., 0])
 
 
-def merit(task: Task, scores: np.ndarray, truth: np.ndarray | None = None) -> np.ndarray:
-    """The `figure`, signed so that more is better."""
-    return figure(task, scores, truth) * (1 if task.target.levels else -1)
+def chance(task: Task) -> float:
+    """The `figure` of guessing: of drawing classes at random, or of predicting the other teams' mean."""
+    truth, teams = truth_of(task), np.array(task.teams)
+    if task.target.levels:
+        return 1 / len(np.unique(truth))
+    others_mean = {team: truth[teams != team].mean() for team in set(task.teams)}
+    return float(rmse(truth, np.array([others_mean[team] for team in task.teams])))
 
 
 def evaluate(task: Task, scores: np.ndarray) -> dict[str, float]:
-    """The figures for out-of-fold `scores` [seeds, segments, levels], with the skill test's uncorrected `p_value`."""
-    truth, (teams, recordings), name = truth_of(task), units(task), figure_name(task)
+    """The figures for out-of-fold `scores` [seeds, segments, levels]."""
+    truth, recordings, name = truth_of(task), recordings_of(task), figure_name(task)
     by_seed, mean = figure(task, scores), scores.mean(0)
     figures = {
         name: by_seed.mean(),
         f"{name}_sd": by_seed.std(ddof=1) if len(by_seed) > 1 else 0.0,
         f"ensemble_{name}": figure(task, mean),
+        "chance": chance(task),
     }
-    if task.target.levels:
-        figures["chance"] = 1 / len(np.unique(truth))
-    else:
-        figures["chance"] = rmse(truth, np.array([truth[teams != team].mean() for team in teams]))
-    figures["p_value"] = permutation_p(lambda moved: merit(task, mean, moved), truth, teams, recordings)
-    if all(segment.whole for segment in task.graphs.segments):
+    if task.rates_whole_recordings:
         names, first = np.unique(recordings, return_index=True)
         figures[f"recording_{name}"] = figure(
             task, np.stack([mean[recordings == n].mean(0) for n in names]), truth[first]
@@ -95,32 +88,3 @@ def resampled(task: Task, scores: np.ndarray, draws: int = 2_000) -> np.ndarray:
             2 * (weights @ (is_true & is_predicted)) / np.maximum(weights @ is_true + weights @ is_predicted, 1)
         ).mean(1)
     return total / len(classes)
-
-
-def permutation_p(
-    statistic: Callable[[np.ndarray], np.ndarray],
-    labels: np.ndarray,
-    teams: np.ndarray,
-    recordings: np.ndarray,
-    permutations: int = PERMUTATIONS,
-) -> float:
-    """How often labels that are moved between teams and recordings score as high as the true ones.
-
-    The predictions stay fixed, but they were learned from the labels: two teams that are alike by chance each make
-    the other's prediction right. That counts coincidences twice, and widens the spread of a score that has nothing
-    behind it by up to the square root of 2. So the permuted scores are spread out about their mean.
-    """
-    permuted = np.concatenate([statistic(labels[rows]) for rows in moved_rows(teams, recordings, permutations)])
-    widened = permuted.mean() + _WIDENING * (permuted - permuted.mean())
-    return (int((np.maximum(widened, permuted) >= statistic(labels) - 1e-12).sum()) + 1) / (permutations + 1)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction for testing several targets and models at once.
-
-    >>> holm([0.04, 0.01, 0.5])
-    [0.08, 0.03, 0.5]
-    """
-    order = np.argsort(p_values)
-    corrected = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)[np.argsort(order)].tolist()

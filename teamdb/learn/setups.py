@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from teamdb.errors import TeamdbError
+from teamdb.evidence.controls import controls_for
 from teamdb.learn import protocol
 from teamdb.learn.devices import choose_device
 from teamdb.learn.materialize import chosen_features, cut, tensors
 from teamdb.learn.models import Recipe, model_name
 from teamdb.learn.protocol import MIN_TEAMS, Task, Trained
-from teamdb.learn.scores import holm
+from teamdb.learn.skill import SkillTest, verdicts
 from teamdb.options import listed
-from teamdb.permutations import ALPHA
 from teamdb.store.catalog import Study, find_study
 from teamdb.store.teams import teams_of
 from teamdb.store.timelines import Recording, Timeline, recordings, timelines
+from teamdb.store.voice_rates import refuse_mixed_voice
 from teamdb.targets import Target
 
 if TYPE_CHECKING:
@@ -52,21 +53,20 @@ class Setup:
         names = {segment.recording for segment in task.graphs.segments}
         return [line for line in self.lines if line.recording.name in names]
 
-    def rows(self, results: Sequence[tuple[Task, Recipe, dict[str, float]]]) -> list[dict[str, Any]]:
+    def rows(self, results: Sequence[tuple[Task, Recipe, dict[str, float], SkillTest]]) -> list[dict[str, Any]]:
         """A row for each result, with the skill verdict corrected over all of them."""
-        corrected = holm([figures["p_value"] for _, _, figures in results])
+        judged = verdicts([test for *_, test in results])
         return [
             {
                 "target": task.target.name,
                 "model": recipe.model,
                 **figures,
-                "p_value": p_value,
-                "skill": p_value <= ALPHA,
+                **verdict._asdict(),
                 "folds": len(protocol.plan(task.teams, self.folds)) - 1,
                 "seeds": self.seeds,
                 "segments": len(task.graphs),
             }
-            for (task, recipe, figures), p_value in zip(results, corrected, strict=True)
+            for (task, recipe, figures, _), verdict in zip(results, judged, strict=True)
         ]
 
 
@@ -107,6 +107,7 @@ def rated_recordings(
     db: Database, study: Study, names: list[str], members: str = "all"
 ) -> tuple[list[Target], list[Recording]]:
     """The named targets, or all that are rated, and the recordings that have a rating for any of them."""
+    refuse_mixed_voice(db, study)
     everything = recordings(db, study.name, members=members)
     targets = [study.target(name).fitted([recording.duration_s for recording in everything]) for name in names] or [
         known for known in study.targets.values() if any(recording.rated(known) for recording in everything)
@@ -141,4 +142,6 @@ def _task(lines: list[Timeline], target: Target, study: Study, team: dict[str, s
             "which lowers macro-F1.",
             *("1 team has" if len(holders[level]) == 1 else f"{len(holders[level])} teams have", target.name, level),
         )
-    return Task(target, tensors(lines, scored, windows), teams)
+    by_name = {line.recording.name: line.recording for line in lines}
+    controls = controls_for(target, [by_name[segment.recording] for segment in scored])
+    return Task(target, tensors(lines, scored, windows), teams, controls)

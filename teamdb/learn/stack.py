@@ -18,6 +18,7 @@ from torch.func import functional_call, vmap
 from torch.nn.utils import parameters_to_vector
 from torch.utils._pytree import tree_map
 
+from teamdb.errors import TeamdbError
 from teamdb.learn import replay
 from teamdb.learn.devices import has_bfloat16
 from teamdb.learn.models import Recipe, Shape, build
@@ -145,6 +146,12 @@ def train_stack(
                 best_loss = torch.minimum(now, best_loss)
         if progress:
             progress.advance(len(noises))
+    # A loss that was ever not a number leaves such weights, and would leave the untrained ones as the best.
+    if not (flat.isfinite().all() and best_loss.isfinite().all()):
+        raise TeamdbError(
+            f"Training {recipe.model} broke down: its loss is no longer a number. Nothing was stored.\n"
+            "Lower learning_rate, or look for huge values among the features and ratings."
+        )
     buffers = {name: buffer.cpu().expand(len(seeds), *buffer.shape) for name, buffer in network.named_buffers()}
     return [{name: weight.contiguous() for name, weight in (named(rows) | buffers).items()} for rows in best.cpu()]
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.learn import earliness, prefixes, scores
+from teamdb.evidence import ALPHA
+from teamdb.learn import earliness, prefixes, scores, skill
 from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.models import DEFAULT, Recipe
 from teamdb.learn.protocol import Task, Trained
 from teamdb.learn.rows import error_bounds, prediction_rows
 from teamdb.learn.setups import Setup, set_up
 from teamdb.learn.weights import StoredFold
-from teamdb.permutations import ALPHA, moved_rows
 from teamdb.store.models import fingerprint
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class _Result:
     recipe: Recipe
     trained: Trained
     figures: dict[str, float]
+    test: skill.SkillTest
 
 
 def train(
@@ -63,33 +64,29 @@ def train(
     for recipe in setup.recipes:
         for task, trained in zip(setup.tasks, setup.cross_validate(setup.tasks, recipe), strict=True):
             figures = scores.evaluate(task, trained.scores.numpy())
+            test = skill.test(task, trained.scores.mean(0).numpy())
             if permutations:
-                figures["p_value"] = _retrained_p(setup, task, recipe, trained, permutations)
-            results.append(_Result(task, recipe, trained, figures))
-    rows = setup.rows([(result.task, result.recipe, result.figures) for result in results])
+                test = skill.among(test, _tests_of_shufflings(setup, task, recipe, permutations))
+            results.append(_Result(task, recipe, trained, figures, test))
+    rows = setup.rows([(result.task, result.recipe, result.figures, result.test) for result in results])
     for result, row in zip(results, rows, strict=True):
-        row |= earliness.skill_from(result.task, result.trained, skill=row["skill"])
+        row |= earliness.skill_from(result.task, result.trained, has_skill=row["skill"])
         settings = {"teams": setup.teams, "members": setup.members, "fingerprint": prints[row["target"]]}
         _store(db, setup, result, row | settings)
         if not row["skill"]:
             log.warning(
-                "%(model)s has no skill for %(target)s (p = %(p_value).2g): it does no better on new teams than "
-                "shuffled ratings would. Debriefs will leave its predictions and suggestions out.",
+                "%(model)s has no skill for %(target)s: on teams that it has not seen, it %(reason)s. "
+                "Debriefs will leave its predictions and suggestions out.",
                 row,
             )
     return pd.DataFrame(rows).assign(device=setup.device.type, simulated=setup.study.simulated)
 
 
-def _retrained_p(setup: Setup, task: Task, recipe: Recipe, trained: Trained, permutations: int) -> float:
-    """The share of shufflings on which the whole protocol, run again, does as well as on the true labels."""
-    shuffled = [task.relabelled(rows) for some in moved_rows(*scores.units(task), permutations) for rows in some]
+def _tests_of_shufflings(setup: Setup, task: Task, recipe: Recipe, permutations: int) -> list[skill.SkillTest]:
+    """The whole protocol and the skill test, run again on shuffled labels."""
+    shuffled = skill.shuffled(task, permutations)
     again = setup.cross_validate(shuffled, recipe, final=False, label=f"Training {recipe.model} on shuffled labels")
-    observed = scores.merit(task, trained.scores.mean(0).numpy())
-    merits = (
-        scores.merit(task, one.scores.mean(0).numpy(), scores.truth_of(own))
-        for own, one in zip(shuffled, again, strict=True)
-    )
-    return (1 + sum(bool(merit >= observed - 1e-12) for merit in merits)) / (permutations + 1)
+    return [skill.test(one, trained.scores.mean(0).numpy()) for one, trained in zip(shuffled, again, strict=True)]
 
 
 def _store(db: Database, setup: Setup, result: _Result, figures: dict[str, Any]) -> None:
@@ -129,7 +126,7 @@ def _store(db: Database, setup: Setup, result: _Result, figures: dict[str, Any])
         written = transaction.run("learn/write-model", model=key, properties=properties, folds=folds, digests=digests)
         if not written or written[0]["recordings"] < len(digests):
             raise TeamdbError("A recording was removed while the model trained, so it was not stored. Train again.")
-        transaction.run("learn/write-predictions", model=key, recordings=[], rows=predictions)
+        transaction.run("learn/write-predictions", model=key, digests=digests, rows=predictions)
         transaction.run("learn/write-prefixes", **repository)
 
     db.write(work)

@@ -3,6 +3,7 @@
 // Needs: what the source must show. Where it does not, the result is null with the reason.
 // Test: "transitions" adds expected counts and residuals; "transitions without repeats" allows for the empty diagonal.
 // Compare: the columns that a contrast tests.
+// Team: "largest" if the team's measure is its members' largest. Otherwise counts are summed, and the rest averaged.
 // :params {...}, the defaults, as Neo4j Browser takes them.
 """
 
@@ -16,7 +17,7 @@ from typing import Any, Self
 from teamdb import cypher
 from teamdb.errors import TeamdbError, nearest
 
-_FIELD = re.compile(r"(Needs:|Test:|Compare:|:params)\s*(.*)")
+_FIELD = re.compile(r"(Needs:|Test:|Compare:|Team:|:params)\s*(.*)")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PARAMETER = re.compile(rf"{_STRING}|`[^`]*`|//[^\n]*|/\*.*?\*/|\$(\w+)", re.DOTALL)
 # These say where to look. A file's values for them are only an example for the Browser.
@@ -31,6 +32,7 @@ class Pattern:
     needs: list[str]
     test: str
     compare: list[str]
+    team_has_largest: bool
     defaults: dict[str, Any]
 
     @classmethod
@@ -41,7 +43,8 @@ class Pattern:
         fields = {found[1]: found[2] for found in map(_FIELD.fullmatch, comment) if found}
         needs, compare = (re.findall(r"\w+", fields.get(field, "")) for field in ("Needs:", "Compare:"))
         defaults = _defaults(name, fields.get(":params", "{}"))
-        return cls(name, text, next(iter(comment), ""), needs, fields.get("Test:", ""), compare, defaults)
+        description, test = next(iter(comment), ""), fields.get("Test:", "")
+        return cls(name, text, description, needs, test, compare, fields.get("Team:") == "largest", defaults)
 
     @property
     def parameters(self) -> list[str]:

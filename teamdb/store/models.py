@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from teamdb.errors import TeamdbError, nearest
+from teamdb.options import folded
 from teamdb.store.catalog import Study, find_study
 from teamdb.store.teams import team_of
 from teamdb.store.timelines import MisfitError, Recording, recordings, timelines
+from teamdb.store.voice_rates import refuse_mixed_voice
 from teamdb.targets import Target
 
 if TYPE_CHECKING:
@@ -84,7 +86,11 @@ class Model:
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
         team = team_of(recording, self.node["teams"])
-        return next((index for index, teams in enumerate(self.folds) if team in teams), len(self.folds) - 1)
+        for spelling in (str, folded):
+            for index, held_out in enumerate(self.folds):
+                if spelling(team) in map(spelling, held_out):
+                    return index
+        return len(self.folds) - 1
 
     def labels(self) -> dict[str, Any]:
         """The columns that say, in each row of a result, where it came from and how far to trust it."""
@@ -147,6 +153,7 @@ def model_to_use(
 ) -> Model:
     """What `predict`, `explain` and `watch` work with. The user is told if it has shown no skill."""
     found = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
+    refuse_mixed_voice(db, found.study)
     if not found.skill:
         log.warning("%s showed no skill for %s, so do not act on these rows.", found.name, found.target.name)
     return found

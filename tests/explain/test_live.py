@@ -59,6 +59,14 @@ def test_a_replay_ends_with_the_graph_and_predictions_of_a_whole_load(db, meetin
     assert final["expected"].tolist() == pytest.approx(predict(db, "replayed", study=STUDY)["expected"].tolist())
 
 
+def test_a_model_that_learned_without_timing_is_not_given_any(db, meeting, folder):
+    load(db, simulate(folder / "study", teams=3, name=folder.name))
+    train(db, "communication", study=folder.name, features="words,role", seeds=1, epochs=5)
+    feed = follow(db, files(folder, meeting, "wordy", 40), replay=True)
+    final = [row["expected"] for row in watch(db, feed, study=folder.name) if row["final"]]
+    assert final == pytest.approx(predict(db, "wordy", study=folder.name)["expected"].tolist(), abs=1e-6)
+
+
 def test_cutting_the_input_short_changes_no_earlier_output(db, meeting, folder):
     def rows(name, count):
         found = watched(

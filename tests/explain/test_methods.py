@@ -180,3 +180,29 @@ def test_the_goal(caplog):
         choose_goal(Target("phase", classes=("a", "b")), [], ["a"])
     with pytest.raises(TeamdbError, match="9 is not an outcome"):
         choose_goal(QUALITY, ["9"], [4])
+
+
+def test_speech_and_silence_change_the_outside_features_that_go_with_them():
+    graph, random = talking(3), torch.Generator().manual_seed(0)
+    speaking = graph.column("speaking")
+    noise = torch.rand(speaking.shape, generator=random)
+    outside = {
+        "pitch": torch.where(speaking == 1, 100 + 50 * noise, torch.nan),
+        "syllables": speaking * (noise > 0.5) * 7,
+        "level_db": 30 + 30 * speaking + noise,
+        "pulse": 70 + 10 * noise + 0 * speaking,
+    }
+    graph = replace(
+        graph,
+        values=torch.cat([graph.values, torch.stack(list(outside.values()), -1)], -1),
+        columns=(*graph.columns, *(Column(Feature("other", name)) for name in outside)),
+    )
+    states = States(graph)
+    for t, slot in np.argwhere(states.present):
+        edit = states.silence(t, slot) if states.speaking[t, slot] else states.speech(t, slot)
+        pitch, syllables, level_db, pulse = edit.values[-4:]
+        assert pulse == states.values[t, slot, -1]
+        if edit.change == "speak":
+            assert (pitch >= 100, level_db >= 60) == (True, True)
+        else:
+            assert (np.isnan(pitch), syllables, level_db <= 31) == (True, 0, True)

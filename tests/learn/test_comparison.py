@@ -1,7 +1,5 @@
 import json
 import logging
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +13,7 @@ from teamdb import TeamdbError
 from teamdb.etl import load, simulate
 from teamdb.explain import explain
 from teamdb.learn import compare, graphs, leader_vs_rest, predict, train
+from teamdb.learn.leaders import compare_sides
 from teamdb.learn.objective import Objective
 from teamdb.learn.setups import Setup
 from teamdb.reports import debrief
@@ -169,16 +168,17 @@ def test_the_leader_study_finds_the_side_that_holds_the_signal(db, folder, caplo
     for model in ("svr", "blstm"):
         leader, rest = (table.loc[model, side] for side in ("leader", "rest"))
         assert leader["rmse"] < 0.7 * leader["chance"] < rest["rmse"]
-        assert (leader["p_value"] < 0.05, leader["groups"]) == (True, 16)
+        assert (leader["p_value"] < 0.05, leader["p_paired"] < 0.05, leader["groups"]) == (True, True, 16)
+
+
+def test_a_small_steady_lead_shows_only_in_the_paired_test():
+    errors = np.arange(1.0, 13)
+    p_values = compare_sides(errors, errors + 0.1)
+    assert p_values["p_paired"] == pytest.approx(2 / 2**12)
+    assert p_values["p_value"] > 0.5
 
 
 def test_the_temperature_follows_the_validation_team():
     objective, sure = Objective("classes", ["a", "b"]), torch.tensor([2.0, -2.0]).expand(1, 60, 2)
     assert objective.calibrated(sure, ["a", "b"] * 30).temperature > 2
     assert objective.calibrated(sure / 4, ["a"] * 60).temperature < 0.6
-
-
-def test_with_no_effect_a_linear_model_has_skill_in_at_most_8_percent_of_500_studies():
-    rate = runpy.run_path(Path(__file__).parents[2] / "benchmarks/skill.py")["rate"]
-    assert rate(0) <= 0.08
-    assert rate(0.7, studies=50) > 0.8

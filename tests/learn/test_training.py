@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import safetensors.torch
-from studies import TALK, write
+from studies import CASES, TALK, write
 
 import teamdb
 from teamdb import TeamdbError
 from teamdb.etl import load, simulate
 from teamdb.learn import predict, train
+from teamdb.store.models import model_to_use
 
 QUICK = {"seeds": 2, "epochs": 2, "hidden": 8}
 
@@ -136,3 +137,46 @@ def test_recurring_names_need_teams_and_shared_people_are_reported(db, folder, c
     assert "In more than one team: p1" in caplog.text
     assert (row["skill"], row["folds"], row["chance"]) == (False, 3, pytest.approx(1.8708, abs=1e-4))
     assert np.isfinite(row["rmse"])
+
+
+def test_names_and_teams_are_the_same_in_any_letter_case(db, folder):
+    load(db, CASES / "team-guard-case" / "study", study="guard")
+    with pytest.raises(TeamdbError, match="is in both k0-0 and k0-1"):
+        train(db, study="guard", **QUICK)
+
+    for number, team in enumerate(["Red", "RED", "Blue", "Green"]):
+        files = {f"m{number}.csv": TALK + f"Bo,40,{41 + number},More\n", "members.csv": f"member,team\nAna,{team}"}
+        files["ratings.csv"] = f"recording,q\nm{number},{number}"
+        load(db, write(folder / str(number), files), study=folder.name)
+    assert train(db, study=folder.name, **QUICK)["folds"][0] == 3
+    model = model_to_use(db, None, None, folder.name)
+    assert [model.fold_for(recording) for recording in model.learned_from(db)] == [2, 2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("case", "target", "settings", "reason"),
+    [
+        ("skill-from-length", "score", {"folds": 5}, "guessing"),
+        (
+            "site-and-size",
+            "by_size",
+            {"folds": 4},
+            "beats guessing, but adds nothing clear to recording length and team",
+        ),
+    ],
+)
+def test_length_and_team_size_are_no_skill(db, case, target, settings, reason, caplog):
+    load(db, CASES / case / "study", study=case)
+    (row,) = train(db, target, study=case, seeds=2, epochs=12, **settings).to_dict("records")
+    assert not row["skill"]
+    assert reason in row["reason"]
+    assert row["reason"] in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [({"dropout": 1}, "dropout must be"), ({"learning_rate": 1e30}, "no longer a number")]
+)
+def test_a_training_that_breaks_down_stores_nothing(db, study, setting, message):
+    with pytest.raises(TeamdbError, match=message):
+        train(db, "communication", study=study, **QUICK, **setting)
+    assert db.query("MATCH (m:Model {study: $study}) RETURN m", study=study).empty

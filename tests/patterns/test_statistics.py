@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from studies import CASES
 
 from teamdb import TeamdbError
 from teamdb.etl import load, simulate
-from teamdb.patterns import contrast
-from teamdb.patterns.effects import effects
+from teamdb.patterns import contrast, pattern
 from teamdb.patterns.residuals import fit, transitions
 
 
@@ -55,38 +55,6 @@ def test_expected_counts_keep_the_totals(counts, repeats):
     assert (expected - np.square(factor).sum(1) > -1e-5).all()
 
 
-def clustered_table(random, effect=0.0):
-    """8 to 20 teams of unequal size, whose labels and 20 measures each cluster by team and by recording."""
-    team_of = np.repeat(np.arange(count := random.integers(8, 21)), random.integers(1, 4, count))
-    recordings = np.repeat(np.arange(len(team_of)), random.integers(2, 9, len(team_of)))
-    teams = team_of[recordings]
-
-    def clustered(width):
-        shared = random.normal(size=(count, width))[teams] + random.normal(0, 0.5, (len(team_of), width))[recordings]
-        return shared + random.normal(0, 0.5, (len(teams), width))
-
-    rating, values = clustered(1)[:, 0], clustered(20)
-    high = rating > np.median(rating)
-    values[:, 0] += effect * high
-    values[:, 10:] = np.exp(values[:, 10:])
-    values[(random.random((count, 20)) < 0.1)[teams]] = np.nan
-    return values, high[None], teams, recordings
-
-
-def test_with_no_effect_at_most_8_percent_of_500_clustered_tables_find_anything():
-    random = np.random.default_rng(0)
-    found = sum(effects(*clustered_table(random), permutations=1999)["found"].any() for _ in range(500))
-    print(f"{found} of 500 tables")
-    assert found <= 40
-
-
-def test_a_real_effect_is_found_and_its_interval_covers_it():
-    random = np.random.default_rng(1)
-    rows = [effects(*clustered_table(random, 3), permutations=1999).iloc[0] for _ in range(100)]
-    assert sum(row["found"] for row in rows) > 60
-    assert sum(row["low"] < 3 / 1.5**0.5 < row["high"] for row in rows) >= 88
-
-
 def test_the_demos_planted_causes_are_found(db, folder):
     load(db, simulate(folder, name=folder.name))
     table = contrast(db, ["communication", "situational_awareness", "leadership"], study=folder.name)
@@ -110,3 +78,29 @@ def test_too_few_teams_are_refused(db, folder):
     load(db, simulate(folder, teams=3, name=folder.name))
     with pytest.raises(TeamdbError, match="at least 4 teams"):
         contrast(db, "communication", study=folder.name)
+
+
+@pytest.mark.parametrize(
+    ("case", "target", "name"),
+    [("gini-from-length", "long", "balance"), ("gini-from-length", "duration_min", "balance")]
+    + [("site-and-size", target, None) for target in ("by_size", "by_length", "noise")],
+)
+def test_nothing_is_credited_with_what_length_or_size_explains(db, case, target, name):
+    load(db, CASES / case / "study", study=case)
+    table = contrast(db, target, name, study=case)
+    assert len(table) >= 4
+    assert not table["found"].any()
+
+
+def test_without_roles_each_pattern_is_tested_for_the_team(db, shared):
+    load(db, shared / "gap", corpus="gap", study="gap-contrasts")
+    table = contrast(db, "ags", study="gap-contrasts")
+    of_team = table[table["of"] == "the team"].set_index("pattern")
+    assert set(of_team.index) >= {"talk-share", "transitions", "takeovers", "backchannels", "response-latency"}
+    assert (of_team.loc["takeovers", "teams"], of_team.loc["talk-share", "measure"]) == (28, "largest_share")
+    assert ((table["low"] > 0) | (table["high"] < 0)).tolist() == (table["p_value"] < 0.05).tolist()
+
+    takeovers = pattern(db, "takeovers", study="gap-contrasts").groupby("recording")["count"].sum()
+    minutes = db.query("MATCH (r:Recording {study: 'gap-contrasts'}) RETURN r.windows / 4.0 AS m ORDER BY r.name")["m"]
+    middle = of_team.loc["takeovers", ["mean", "rest_mean"]].mean()
+    assert middle == pytest.approx((takeovers.to_numpy() / minutes).mean())

@@ -38,6 +38,13 @@ class Recipe:
         for name in ("hidden", "layers", "epochs", "batch_size"):
             if getattr(self, name) < 1:
                 raise TeamdbError(f"{name} must be at least 1.")
+        if not 0 <= self.dropout < 1:
+            raise TeamdbError("dropout must be at least 0 and below 1.")
+        for name in ("prefix_share", "validate_from"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise TeamdbError(f"{name} must be from 0 to 1.")
+        if not (self.learning_rate > 0 and self.weight_decay >= 0):
+            raise TeamdbError("learning_rate must be above 0, and weight_decay at least 0.")
 
     @property
     def is_forest(self) -> bool:
