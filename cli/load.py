@@ -34,7 +34,7 @@ def load(
     text: Annotated[bool | None, typer.Option(help="Embed what was said, with XLM-RoBERTa.")] = None,
     text_model: Annotated[str | None, typer.Option(help="As --text, with this Hugging Face encoder.")] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace a recording even if it loses its ratings, roles or additions.")
+        bool, typer.Option("--force", help="Replace recordings even if that drops data or undoes edits.")
     ] = False,
     ray: Ray = None,
     form: Format = RowFormat.TABLE,
