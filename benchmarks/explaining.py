@@ -8,14 +8,14 @@ from harness import at_its_best, row, timed
 from torch_geometric.data import Batch
 
 import teamdb
-from teamdb.explain import greedy
-from teamdb.explain.edits import apply
+from teamdb.explain.editing.edits import apply
 from teamdb.explain.evaluation import sample
-from teamdb.explain.verified import verified
+from teamdb.explain.methods import greedy
+from teamdb.explain.methods.verified import verified
 from teamdb.learn import graphs
-from teamdb.learn.ensemble import Ensemble
-from teamdb.store.catalog import find_study
-from teamdb.store.models import find_model
+from teamdb.learn.validation.ensemble import Ensemble
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.reading.models import find_model
 
 _SAMPLED = 5
 

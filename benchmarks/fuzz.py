@@ -21,10 +21,10 @@ import atheris
 
 with atheris.instrument_imports(include=["teamdb"], enable_loader_override=False):
     from teamdb.errors import TeamdbError
+    from teamdb.etl.intake.settings import Settings
     from teamdb.etl.live.arrivals import Arrivals
     from teamdb.etl.live.transcript import GrowingTranscript
-    from teamdb.etl.settings import Settings
-    from teamdb.etl.study import prepare
+    from teamdb.etl.prepare import prepare
 
 TALK = "speaker,start,end,text\nAna,0,4.5,Hello\nBo,3,20,Yes?\n"
 CAPTIONS = "WEBVTT\n\n1\n00:00.000 --> 00:04.500\nAna: Hello\n\n00:00:05,000 --> 00:00:06,000\n<v Bo>Yes</v>\n"

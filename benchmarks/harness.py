@@ -18,7 +18,7 @@ import torch
 @contextmanager
 def own_home() -> Iterator[Path]:
     """A scratch folder, with a teamdb home in it whose server is stopped at the end."""
-    from teamdb.store.server import LocalServer
+    from teamdb.store.server.process import LocalServer
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TEAMDB_HOME"] = str(Path(folder) / "home")

@@ -12,7 +12,7 @@ from harness import copies, own_home, timed
 
 import teamdb
 from teamdb.etl import check, load
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 
 def main(study: Path) -> None:

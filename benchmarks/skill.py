@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from teamdb import workers
 from teamdb.evidence.association import associations
 from teamdb.evidence.design import Design
 from teamdb.features import SPEAKING, Feature
-from teamdb.learn import skill
+from teamdb.learn.data.graphs import Column, Graphs, Member
 from teamdb.learn.models import Recipe
-from teamdb.learn.protocol import Task, cross_validate
-from teamdb.learn.tensors import Column, Graphs, Member
+from teamdb.learn.validation import skill
+from teamdb.learn.validation.cross_validation import Task, cross_validate
 from teamdb.segments import Segment
+from teamdb.system import workers
 from teamdb.targets import Target
 
 # Each team's number of recordings.

@@ -19,7 +19,7 @@ from harness import copies, own_home, show
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.learn import train
-from teamdb.learn.setups import set_up
+from teamdb.learn.experiment import set_up
 
 PARTS = ("load", "materialize", "train", "explain", "live")
 CPU = torch.device("cpu")

@@ -7,10 +7,10 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GATConv, GINConv, RGCNConv
 from torch_geometric.utils import scatter
 
-from teamdb.learn import floor
+from teamdb.learn.data import talk_shares
+from teamdb.learn.data.graphs import Batch, edge_list
 from teamdb.learn.models import Recipe, Shape
-from teamdb.learn.models.network import Graded
-from teamdb.learn.tensors import Batch, edge_list
+from teamdb.learn.networks.network import Graded
 
 
 def data(graphs: Batch, row: int, typed: bool, **more: Tensor) -> Data:
@@ -33,7 +33,7 @@ class Stock(nn.Module):
             "te-gat": lambda: GATConv(width, width),
             "typed": lambda: RGCNConv(width, width, 2, aggr="add"),
         }[recipe.model]
-        self.read = nn.Linear(shape.inputs + floor.INPUTS * self.typed, width)
+        self.read = nn.Linear(shape.inputs + talk_shares.INPUTS * self.typed, width)
         self.layers, self.dropout = nn.ModuleList(layer() for _ in range(recipe.layers)), nn.Dropout(recipe.dropout)
         last = Graded if self.typed and shape.ordered else nn.Linear
         self.last = last(width * (2 * self.groups if self.typed else 1), shape.outputs)

@@ -12,11 +12,11 @@ from py2neo import bulk
 from torch_geometric.data import Data
 
 import teamdb
-from teamdb import collector
 from teamdb.etl import load
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.learn import graphs
-from teamdb.learn.tensors import Graphs
+from teamdb.learn.data.graphs import Graphs
+from teamdb.system import collector
 
 _BATCH, _SAMPLED = 5_000, 100
 _PARTS = {"members": "Member", "states": "MemberState", "turns": "Turn", "utterances": "Utterance", "ratings": "Rating"}

@@ -16,14 +16,14 @@ from harness import own_home
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.etl.simulator import rule
-from teamdb.explain import greedy
-from teamdb.explain.edits import Edit, apply
+from teamdb.explain.editing.edits import Edit, apply
+from teamdb.explain.editing.search import Search
 from teamdb.explain.evaluation import sample
 from teamdb.explain.explainer import METHODS
-from teamdb.explain.search import Search
+from teamdb.explain.methods import greedy
 from teamdb.learn import train
-from teamdb.store.catalog import find_study
-from teamdb.store.models import find_model
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.reading.models import find_model
 
 TARGETS = {**rule.WEIGHTS, "chat_only": (0.0, -1.3, 0.0)}
 LOW = 3

@@ -18,7 +18,7 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from teamdb.etl import transcribe
 from teamdb.etl.audio.decoding import blocks, describe
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.etl.transcription import RATE
 from teamdb.etl.transcription.words import DEFAULT_MODEL
 

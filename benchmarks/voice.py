@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from teamdb.etl.audio.decoding import blocks, describe
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 
 
 def main(clip: Path, hours: float) -> None:

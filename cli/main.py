@@ -5,24 +5,9 @@ import sys
 
 import typer
 
-from teamdb.cli import (
-    compare,
-    db,
-    demo,
-    explain,
-    export,
-    load,
-    patterns,
-    predict,
-    query,
-    remove,
-    report,
-    studies,
-    train,
-    transcribe,
-    watch,
-)
-from teamdb.cli.messages import Messages, say
+from teamdb.cli.analysis import compare, demo, explain, patterns, predict, report, train, watch
+from teamdb.cli.data import db, export, load, query, remove, studies, transcribe
+from teamdb.cli.terminal.messages import Messages, say
 from teamdb.errors import TeamdbError
 
 app = typer.Typer(

@@ -9,8 +9,9 @@ import pandas as pd
 from teamdb.etl import readers
 from teamdb.etl.audio import decoding
 from teamdb.etl.audio.files import audio_table, owner
-from teamdb.etl.names import folded
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import Source
+from teamdb.etl.intake.text import MAX_TRANSCRIPT_MB, check_size
 from teamdb.etl.sheets import grid
 from teamdb.etl.sheets.actions import read_actions
 from teamdb.etl.sheets.measures import read_measures
@@ -18,8 +19,7 @@ from teamdb.etl.sheets.members import read_members
 from teamdb.etl.sheets.positions import read_positions
 from teamdb.etl.sheets.ratings import read_ratings
 from teamdb.etl.sheets.spans import read_spans
-from teamdb.etl.source import Source
-from teamdb.etl.text import MAX_TRANSCRIPT_MB, check_size
+from teamdb.names import folded
 
 _SHEETS: dict[str, Callable[[Path, Reading], list[pd.DataFrame]]] = {
     "members": read_members,

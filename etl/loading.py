@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from teamdb import collector
 from teamdb.errors import TeamdbError
+from teamdb.etl.prepare import prepare
 from teamdb.etl.preview import report
 from teamdb.etl.remeasuring import with_one_voice_rate
-from teamdb.etl.study import prepare
-from teamdb.progress import Progress
-from teamdb.store import recordings
-from teamdb.store.catalog import Study, stored_studies
 from teamdb.store.database import Database
-from teamdb.store.losses import losses
-from teamdb.store.recordings import RecordingGraph
+from teamdb.store.reading.catalog import Study, stored_studies
+from teamdb.store.writing import recordings
+from teamdb.store.writing.losses import losses
+from teamdb.store.writing.recordings import RecordingGraph
+from teamdb.system import collector
+from teamdb.system.progress import Progress
 
 log = logging.getLogger(__name__)
 

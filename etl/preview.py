@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from teamdb.etl.agreement import agreement, describe
-from teamdb.etl.study import Prepared, prepare
+from teamdb.etl.prepare import Prepared, prepare
 
 log = logging.getLogger(__name__)
 

@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
-from teamdb import folders
 from teamdb.errors import TeamdbError
 from teamdb.etl.audio.smile import EGEMAPS
-from teamdb.etl.study import Prepared
-from teamdb.store.catalog import Study
+from teamdb.etl.prepare import Prepared
 from teamdb.store.database import Database, Row
-from teamdb.store.voice_rates import AT_FILE_RATE, RATE_PROPERTY, mixture_message
+from teamdb.store.reading.catalog import Study
+from teamdb.store.reading.voice_rates import AT_FILE_RATE, RATE_PROPERTY, mixture_message
+from teamdb.system import folders
 
 
 def with_one_voice_rate(db: Database, prepared: Prepared, before: Study | None) -> Prepared:

@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from teamdb.exchange.exports import write_csv
-from teamdb.files import replacing
-from teamdb.reports.diagrams import matrix
-from teamdb.reports.figures import BLUE, MUTED, chart
-from teamdb.reports.pages import SUFFIXES, check_folder_path, check_page_path, write_page
+from teamdb.reports.rendering.diagrams import matrix
+from teamdb.reports.rendering.figures import BLUE, MUTED, chart
+from teamdb.reports.rendering.pages import SUFFIXES, check_folder_path, check_page_path, write_page
+from teamdb.system.files import replacing
 
 if TYPE_CHECKING:
     from teamdb.learn.comparison import Comparison

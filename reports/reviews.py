@@ -7,8 +7,8 @@ import pandas as pd
 from teamdb.behaviors import as_measured
 from teamdb.errors import TeamdbError
 from teamdb.exchange.exports import write_csv
-from teamdb.files import replacing
-from teamdb.reports.words import clock, member_label
+from teamdb.reports.rendering.words import clock, member_label
+from teamdb.system.files import replacing
 
 SCORES = ("realism", "timing", "help", "minimality")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from teamdb.store.catalog import Study
-from teamdb.store.timelines import Recording, Timeline
+from teamdb.store.reading.catalog import Study
+from teamdb.store.reading.timelines import Recording, Timeline
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import teamdb
 from teamdb.cli.main import run
 from teamdb.etl import load, simulate
 from teamdb.learn import train
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 settings.register_profile("teamdb", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("teamdb")

@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from teamdb.errors import InputError
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.features import SPEAKING, Feature
-from teamdb.learn.tensors import Column, Graphs, Member
+from teamdb.learn.data.graphs import Column, Graphs, Member
 from teamdb.segments import Segment
 
 # Small invented studies, each of which invites one mistake.

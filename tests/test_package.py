@@ -24,7 +24,7 @@ def test_examples_in_docstrings_are_true():
     }
     results = {name: doctest.testmod(importlib.import_module(name)) for name in sorted(names)}
     assert [name for name, result in results.items() if result.failed] == []
-    assert results["teamdb.etl.windows"].attempted > 0
+    assert results["teamdb.etl.features.windows"].attempted > 0
 
 
 def test_every_source_folder_is_packaged():
@@ -44,6 +44,7 @@ def test_light_commands_import_no_torch(db, tmp_path, arguments):
 
 
 def test_training_and_search_need_no_database_driver(tmp_path):
-    modules = imported_by("import teamdb.learn.protocol, teamdb.learn.scores, teamdb.explain.example", tmp_path)
+    code = "import teamdb.learn.validation.skill, teamdb.explain.methods.example"
+    modules = imported_by(code, tmp_path)
     assert "torch" in modules
     assert not modules & {"neo4j", "pandas", "psutil"}

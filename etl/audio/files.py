@@ -6,9 +6,9 @@ import pandas as pd
 
 from teamdb.etl.audio.decoding import describe
 from teamdb.etl.audio.smile import RATE
-from teamdb.etl.names import folded
-from teamdb.etl.reading import Reading
-from teamdb.etl.source import table
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import table
+from teamdb.names import folded
 
 # A transcript may run on a little past its audio, as captions do.
 _SLACK_MS = 5_000

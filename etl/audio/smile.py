@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from teamdb import workers
 from teamdb.etl.audio.decoding import Clip, samples
-from teamdb.extras import require
-from teamdb.progress import Progress
+from teamdb.system import workers
+from teamdb.system.extras import require
+from teamdb.system.progress import Progress
 
 EGEMAPS, EMOBASE = "eGeMAPSv02", "emobase"
 

@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.etl.reading import Reading
-from teamdb.etl.source import Source
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import Source
 
 _MODULES = {"ami": "ami", "gap": "gap", "mm-or": "mmor"}
 

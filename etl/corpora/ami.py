@@ -4,10 +4,10 @@ from pathlib import Path
 
 from teamdb.errors import TeamdbError
 from teamdb.etl.folder import read_transcripts
-from teamdb.etl.markup import read_xml
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import TargetSettings
-from teamdb.etl.source import Source, table
+from teamdb.etl.intake.markup import read_xml
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import TargetSettings
+from teamdb.etl.intake.source import Source, table
 
 _ROLES = {"PM": "project_manager", "ID": "industrial_designer", "UI": "interface_designer", "ME": "marketing_expert"}
 _PHASES = {"a": "kickoff", "b": "functional", "c": "conceptual", "d": "detailed"}

@@ -9,11 +9,11 @@ from teamdb.errors import TeamdbError
 from teamdb.etl.audio.decoding import SUFFIXES
 from teamdb.etl.audio.files import audio_table
 from teamdb.etl.folder import read_transcripts
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import TargetSettings
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import TargetSettings
+from teamdb.etl.intake.source import Source
 from teamdb.etl.sheets.ratings import read_ratings
 from teamdb.etl.sheets.sheet import read_sheets
-from teamdb.etl.source import Source
 
 _SELF_RATINGS = ("group_te", "group_ww", "group_tm", "group_eff", "group_qw", "group_sat")
 # The absolute group score is a distance from an expert's ranking.

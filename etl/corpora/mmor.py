@@ -14,12 +14,12 @@ import pandas as pd
 
 from teamdb.errors import nearest
 from teamdb.etl.audio.files import audio_table
+from teamdb.etl.features.windows import merged
 from teamdb.etl.folder import entry, read_source
-from teamdb.etl.names import folded
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import Source, table
 from teamdb.etl.sheets.headers import snake_case
-from teamdb.etl.source import Source, table
-from teamdb.etl.windows import merged
+from teamdb.names import folded
 
 STAFF = ("head_surgeon", "assistant_surgeon", "nurse", "circulator", "anaesthetist", "mps", "student")
 

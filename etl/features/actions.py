@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from teamdb.etl.features import Measured, Spans
-from teamdb.etl.names import folded
-from teamdb.etl.windows import Windows
+from teamdb.etl.features.windows import Windows
 from teamdb.features import Feature
+from teamdb.names import folded
 
 
 def actions(table: pd.DataFrame, grid: Windows, roster: list[str]) -> Measured:

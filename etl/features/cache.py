@@ -9,8 +9,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from teamdb import folders
-from teamdb.files import replacing
+from teamdb.system import folders
+from teamdb.system.files import replacing
 
 Item = TypeVar("Item")
 

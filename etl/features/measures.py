@@ -6,8 +6,8 @@ import pandas as pd
 from teamdb.etl.audio.egemaps import is_voice
 from teamdb.etl.features import Measured, Spans
 from teamdb.etl.features.motion import MOTION
+from teamdb.etl.features.windows import Windows
 from teamdb.etl.sheets.measures import PREFIX
-from teamdb.etl.windows import Windows
 from teamdb.features import Feature
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from teamdb.etl.features import Measured, Spans
-from teamdb.etl.windows import Windows
+from teamdb.etl.features.windows import Windows
 from teamdb.features import Feature
 
 MOTION = ("x", "y", "displacement_mean", "displacement_sd")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from teamdb.etl import hub
 from teamdb.etl.features import Measured, Spans
 from teamdb.etl.features.cache import cached
-from teamdb.etl.windows import Windows, last_window
+from teamdb.etl.features.windows import Windows, last_window
 from teamdb.features import Feature
+from teamdb.system import hub
 
 DEFAULT_MODEL = "FacebookAI/xlm-roberta-base"
 

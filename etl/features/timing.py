@@ -3,7 +3,7 @@
 import numpy as np
 
 from teamdb.etl.features import Measured, Spans
-from teamdb.etl.windows import Windows, last_window, merged
+from teamdb.etl.features.windows import Windows, last_window, merged
 from teamdb.features import Feature
 
 TIMING = (

@@ -12,7 +12,7 @@ from teamdb.etl.audio import egemaps, smile
 from teamdb.etl.audio.decoding import Clip
 from teamdb.etl.features import Measured, Spans
 from teamdb.etl.features.cache import cached
-from teamdb.etl.windows import Windows, merged, without
+from teamdb.etl.features.windows import Windows, merged, without
 from teamdb.features import VOICE, Feature
 
 

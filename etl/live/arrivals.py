@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.etl import checks, clocks, names
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import Settings
-from teamdb.etl.source import Source
+from teamdb.etl.checks import clocks, names, soundness
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import Settings
+from teamdb.etl.intake.source import Source
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Arrivals:
         tables = source.tables | ({} if self._as_read is None else {"members": self._as_read})
         clocks.anchor("", tables, reading)
         self.roster, said = tables.get("members"), tables["utterances"][1:]
-        sound = checks.check_times(said, self._window_ms, reading) & said[["start_ms", "end_ms"]].notna().all(axis=1)
+        sound = soundness.check_times(said, self._window_ms, reading) & said[["start_ms", "end_ms"]].notna().all(axis=1)
         for problem in () if quiet else reading.problems:
             log.warning("%s It is left out.", problem)
         for key, name in names.spellings(said["member"]).items():

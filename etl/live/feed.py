@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from teamdb.errors import TeamdbError
 from teamdb.etl import readers
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import Settings
 from teamdb.etl.live import lines, resuming
 from teamdb.etl.live.arrivals import Arrivals
 from teamdb.etl.live.growing import GrowingRecording, Row
@@ -18,12 +20,10 @@ from teamdb.etl.live.resuming import identity
 from teamdb.etl.live.surroundings import read_roster, settings_of
 from teamdb.etl.live.transcript import GrowingTranscript
 from teamdb.etl.readers import private
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import Settings
-from teamdb.store import timelines
-from teamdb.store.catalog import Study
 from teamdb.store.database import Database
-from teamdb.store.timelines import Recording, unstored
+from teamdb.store.reading import timelines
+from teamdb.store.reading.catalog import Study
+from teamdb.store.reading.timelines import Recording, unstored
 from teamdb.updates import Update
 
 # In a silence, a window closes this long after its end, which gives its last lines time to arrive.

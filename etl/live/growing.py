@@ -13,19 +13,19 @@ import numpy as np
 import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
-from teamdb.etl import checks
+from teamdb.etl.build.graph import build
+from teamdb.etl.build.layout import lay_out
+from teamdb.etl.checks import soundness
 from teamdb.etl.features.timing import BRIEF_MS
-from teamdb.etl.layout import lay_out
-from teamdb.etl.reading import Reading
-from teamdb.etl.recording import build
-from teamdb.etl.source import table
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import table
 from teamdb.features import Feature
-from teamdb.store import checksums, edits, recordings
-from teamdb.store.catalog import Study
-from teamdb.store.checksums import Checksums, Nodes
 from teamdb.store.database import Database, Transaction
-from teamdb.store.recordings import KINDS, Ids, RecordingGraph
-from teamdb.store.stored import read_stored
+from teamdb.store.reading.catalog import Study
+from teamdb.store.writing import checksums, edits, recordings
+from teamdb.store.writing.checksums import Checksums, Nodes
+from teamdb.store.writing.recordings import KINDS, Ids, RecordingGraph
+from teamdb.store.writing.stored import read_stored
 
 Row = dict[str, Any]
 
@@ -69,7 +69,7 @@ class GrowingRecording:
 
     def closing(self, now_ms: float) -> range:
         """The windows that have passed by now. None closes until someone has spoken."""
-        passed = min(int(now_ms // self._window_ms), checks.MAX_WINDOWS) if self._heard else 0
+        passed = min(int(now_ms // self._window_ms), soundness.MAX_WINDOWS) if self._heard else 0
         first, self._closed = self._closed, max(self._closed, passed)
         return range(first, passed)
 

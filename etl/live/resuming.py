@@ -4,12 +4,12 @@ import logging
 from collections.abc import Callable
 
 from teamdb.errors import TeamdbError
+from teamdb.etl.intake.source import table
 from teamdb.etl.live.growing import Row
-from teamdb.etl.source import table
 from teamdb.store.database import Database
-from teamdb.store.losses import losses
-from teamdb.store.recordings import RecordingGraph
-from teamdb.store.timelines import Recording
+from teamdb.store.reading.timelines import Recording
+from teamdb.store.writing.losses import losses
+from teamdb.store.writing.recordings import RecordingGraph
 
 log = logging.getLogger(__name__)
 

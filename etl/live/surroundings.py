@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.etl import names
+from teamdb.etl.checks import names
 from teamdb.etl.folder import entry, visible
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import Settings, read_settings
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import Settings, read_settings
+from teamdb.etl.intake.source import Source
 from teamdb.etl.sheets import grid
 from teamdb.etl.sheets.members import read_members
-from teamdb.etl.source import Source
 
 
 def _study_folder(transcript: Path | None) -> Path | None:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import readers
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import Settings
+from teamdb.etl.intake.text import decoded
 from teamdb.etl.readers import private
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import Settings
 from teamdb.etl.sheets.grid import HEADER_ROWS
-from teamdb.etl.text import decoded
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ import pandas as pd
 import webvtt
 from webvtt.errors import MalformedCaptionError
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.utterances import Utterance, utterance_table
-from teamdb.etl.reading import Reading
 
 _TIMING = re.compile(r"\s*([\d:.,]+)\s*-->\s*([\d:.,]+)")
 _BROKEN_TIMING = re.compile(r"\s*\d+:\d+[\d:.,]*\s*[-–—>→]+\s*\d+:\d+")

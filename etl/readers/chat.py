@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers import private, table, zoom
 from teamdb.etl.readers.utterances import Utterance, utterance_table
-from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
 from teamdb.etl.sheets.grid import HEADER_ROWS
 

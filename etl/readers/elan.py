@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import pandas as pd
 import pympi
 
-from teamdb.etl.markup import read_xml
+from teamdb.etl.intake.markup import read_xml
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.tiers import speaker_tiers
 from teamdb.etl.readers.utterances import Utterance, utterance_table
-from teamdb.etl.reading import Reading
 from teamdb.etl.sheets.headers import ALIASES, snake_case
 
 

@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.utterances import Utterance, utterance_table
-from teamdb.etl.reading import Reading
 
 
 def read(path: Path, reading: Reading) -> pd.DataFrame:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.utterances import Utterance, one_recording, utterance_table
-from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
 
 # NIST's other record types, which hold no turns of speech.

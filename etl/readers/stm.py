@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.utterances import Utterance, one_recording, utterance_table
-from teamdb.etl.reading import Reading
 
 _LINE = re.compile(r"(\S+)\s+\S+\s+(\S+)\s+(-?\d+[.,]?\d*)\s+(-?\d+[.,]?\d*)(?:\s+(?:<[^<>]*>)?\s*(.*))?")
 _NOT_SPEECH = ("inter_segment_gap", "excluded_region", "ignore_time_segment_in_scoring")

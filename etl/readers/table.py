@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers import private
 from teamdb.etl.readers.utterances import PREFIX
-from teamdb.etl.reading import Reading
 from teamdb.etl.sheets import cells
 from teamdb.etl.sheets.headers import Column
 from teamdb.etl.sheets.sheet import Sheet, read_sheets

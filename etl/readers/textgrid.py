@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 from praatio.utilities import errors, textgrid_io
 
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.readers.tiers import speaker_tiers
 from teamdb.etl.readers.utterances import Utterance, utterance_table
-from teamdb.etl.reading import Reading
 
 
 def read(path: Path, reading: Reading) -> pd.DataFrame:

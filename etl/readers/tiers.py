@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teamdb.errors import nearest
-from teamdb.etl.names import folded
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
+from teamdb.names import folded
 
 _NOTES = re.compile(
     r"notes?|notiz(en)?|comments?|commentaires?|kommentare?|remarks?|remember|memos?|observations?|annotations?|todo"

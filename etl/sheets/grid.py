@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from teamdb.etl.reading import Reading
-from teamdb.etl.text import MAX_FILE_MB, check_size
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.text import MAX_FILE_MB, check_size
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from teamdb.etl.audio.egemaps import property_name
 from teamdb.etl.features.timing import TIMING
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.sheets.headers import REMARKS
 from teamdb.etl.sheets.sheet import read_sheets
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from teamdb.errors import nearest
-from teamdb.etl.reading import Reading
-from teamdb.etl.settings import TargetSettings
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.settings import TargetSettings
 from teamdb.etl.sheets.headers import REMARKS, Column, snake_case
 from teamdb.etl.sheets.sheet import Sheet, read_sheets
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from teamdb.errors import nearest
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.sheets import cells
 from teamdb.etl.sheets.grid import HEADER_ROWS, Grid, read_grids
 from teamdb.etl.sheets.headers import TIMES, Column, recognize, snake_case

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from teamdb.etl.reading import Reading
+from teamdb.etl.intake.reading import Reading
 from teamdb.etl.sheets.sheet import read_sheets
 
 

@@ -11,9 +11,9 @@ from scipy.special import expit
 from teamdb.errors import TeamdbError
 from teamdb.etl.features import Spans
 from teamdb.etl.features.timing import timing
+from teamdb.etl.features.windows import Windows
 from teamdb.etl.simulator import rule
 from teamdb.etl.simulator.talk import Habits, Line, talk
-from teamdb.etl.windows import Windows
 from teamdb.features import Feature
 
 _WINDOW_S, _SEGMENT_WINDOWS = 15, 24

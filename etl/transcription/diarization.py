@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from teamdb.etl.transcription import RATE, Turn, segmentation
-from teamdb.progress import Progress
+from teamdb.system.progress import Progress
 
 _SAMPLE_MS, _ENOUGH_MS = 4_000, 1_500
 _MOST_SPEAKERS = 12

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from teamdb.etl import hub
 from teamdb.etl.audio.decoding import blocks
 from teamdb.etl.transcription import RATE, Turn
 from teamdb.etl.transcription.checkpoints import local_pipeline
-from teamdb.extras import require
+from teamdb.system import hub
+from teamdb.system.extras import require
 
 
 def pipeline_turns(path: Path, name: str, speakers: int | None) -> list[Turn]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from teamdb.etl import hub
 from teamdb.etl.audio.decoding import describe, samples
+from teamdb.etl.features.windows import merged
 from teamdb.etl.transcription import RATE, Turn
-from teamdb.etl.windows import merged
-from teamdb.extras import require
+from teamdb.system import hub
+from teamdb.system.extras import require
 
 MODEL = "onnx-community/pyannote-segmentation-3.0"
 CHUNK_MS = 10_000

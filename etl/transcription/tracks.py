@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from teamdb.etl.transcription import RATE, Turn, segmentation
-from teamdb.progress import Progress
+from teamdb.system.progress import Progress
 
 # Speech on a track is its owner's unless another track has it this many times louder in power (6 dB).
 _BLEED = 4

@@ -8,13 +8,13 @@ import pandas as pd
 from teamdb.errors import TeamdbError
 from teamdb.etl.audio.decoding import SUFFIXES, describe
 from teamdb.etl.folder import visible
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.etl.transcription import Turn, words
 from teamdb.etl.transcription.diarization import diarize
 from teamdb.etl.transcription.pipeline import pipeline_turns
 from teamdb.etl.transcription.tracks import track_turns
-from teamdb.files import replacing
-from teamdb.inert import for_spreadsheet
+from teamdb.system.files import replacing
+from teamdb.system.inert import for_spreadsheet
 
 
 def transcribe(

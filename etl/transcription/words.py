@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from teamdb.errors import TeamdbError
-from teamdb.etl import hub
 from teamdb.etl.audio.decoding import samples
+from teamdb.etl.features.windows import merged
 from teamdb.etl.transcription import RATE, Turn
-from teamdb.etl.windows import merged
-from teamdb.progress import Progress
+from teamdb.system import hub
+from teamdb.system.progress import Progress
 
 DEFAULT_MODEL = "openai/whisper-small"
 

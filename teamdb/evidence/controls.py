@@ -10,7 +10,7 @@ import numpy as np
 from teamdb.targets import Target
 
 if TYPE_CHECKING:
-    from teamdb.store.timelines import Recording
+    from teamdb.store.reading.timelines import Recording
 
 
 def controls_for(target: Target, recordings: Sequence[Recording]) -> dict[str, np.ndarray]:

@@ -15,11 +15,11 @@ import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
 from teamdb.exchange.tidy import read_tables
-from teamdb.files import file_name, replacing
-from teamdb.inert import for_spreadsheet
-from teamdb.store.catalog import Study, find_study
-from teamdb.store.steady import read_steadily
-from teamdb.store.voice_rates import refuse_mixed_voice
+from teamdb.store.reading.catalog import Study, find_study
+from teamdb.store.reading.steady import read_steadily
+from teamdb.store.reading.voice_rates import refuse_mixed_voice
+from teamdb.system.files import file_name, replacing
+from teamdb.system.inert import for_spreadsheet
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -128,7 +128,7 @@ def _graphml(frames: dict[str, pd.DataFrame], path: Path) -> None:
 
 
 def _tensors(db: Database, study: Study, recording: str | None) -> Writers:
-    from teamdb.learn.archive import save
+    from teamdb.learn.data.archive import save
     from teamdb.learn.materialize import graphs
 
     def write(target: str | None, path: Path) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from teamdb import cypher
 from teamdb.errors import TeamdbError
-from teamdb.extras import require
-from teamdb.store.catalog import find_study
+from teamdb.store.reading.catalog import find_study
+from teamdb.system.extras import require
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.store.catalog import Study, find_study
-from teamdb.store.steady import read_steadily
-from teamdb.store.timelines import recordings
-from teamdb.store.voice_rates import refuse_mixed_voice
+from teamdb.store.reading.catalog import Study, find_study
+from teamdb.store.reading.steady import read_steadily
+from teamdb.store.reading.timelines import recordings
+from teamdb.store.reading.voice_rates import refuse_mixed_voice
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Row

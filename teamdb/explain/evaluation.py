@@ -14,19 +14,19 @@ import pandas as pd
 
 from teamdb.behaviors import CLASSES
 from teamdb.errors import TeamdbError
-from teamdb.explain import greedy
+from teamdb.explain.editing.search import Search, Suggestion
 from teamdb.explain.explainer import METHODS, Explainer, method_name
+from teamdb.explain.methods import greedy
 from teamdb.explain.plausibility import Plausibility
-from teamdb.explain.search import Search, Suggestion
 from teamdb.explain.suggestions import Toward, table
 from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.prediction import features_read
-from teamdb.learn.weights import read_fold
-from teamdb.options import listed
-from teamdb.progress import Progress
-from teamdb.store.catalog import find_study
-from teamdb.store.models import Model, find_model
-from teamdb.store.timelines import timelines
+from teamdb.learn.stored_folds import read_fold
+from teamdb.names import listed
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.reading.models import Model, find_model
+from teamdb.store.reading.timelines import timelines
+from teamdb.system.progress import Progress
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

@@ -7,18 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.explain import cody, example, greedy, habits, verified
-from teamdb.explain.edits import Edit
-from teamdb.explain.goal import choose_goal
+from teamdb.explain import habits
+from teamdb.explain.editing.edits import Edit
+from teamdb.explain.editing.goal import choose_goal
+from teamdb.explain.editing.search import Method, Search, Suggestion
+from teamdb.explain.editing.trial import Trial
+from teamdb.explain.methods import cody, example, greedy, verified
 from teamdb.explain.retrieval import Retriever
-from teamdb.explain.search import Method, Search, Suggestion
-from teamdb.explain.trial import Trial
-from teamdb.learn import prefixes
+from teamdb.learn import stored_prefixes
+from teamdb.learn.data.graphs import Graphs
 from teamdb.learn.prediction import segment_graphs
-from teamdb.learn.tensors import Graphs
-from teamdb.learn.weights import StoredFold
-from teamdb.store.models import Model
-from teamdb.store.timelines import Recording
+from teamdb.learn.stored_folds import StoredFold
+from teamdb.store.reading.models import Model
+from teamdb.store.reading.timelines import Recording
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -44,7 +45,7 @@ class Explainer:
         if not model.can_explain:
             raise TeamdbError("A random forest gives no suggestions. Choose another model with --model.")
         self.db, self.model, self.fold = db, model, fold
-        self.goal = choose_goal(model.target, toward, prefixes.ensure(db, model, fold))
+        self.goal = choose_goal(model.target, toward, stored_prefixes.ensure(db, model, fold))
         self.centroids = {row["name"]: row["offsets"] for row in db.read("learn/centroids", study=model.study.name)}
 
     @cached_property

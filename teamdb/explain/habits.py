@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from teamdb.behaviors import as_measured
-from teamdb.explain.edits import Edit, States
+from teamdb.explain.editing.edits import Edit, States
 
 
 def speakers_before(own: States, edit: Edit) -> set[str]:

@@ -10,16 +10,16 @@ import numpy as np
 
 from teamdb.errors import TeamdbError
 from teamdb.explain.explainer import Explainer
+from teamdb.explain.methods.verified import verified
 from teamdb.explain.suggestions import Toward
-from teamdb.explain.verified import verified
+from teamdb.learn.data.graphs import Graphs
 from teamdb.learn.materialize import cut, tensors
-from teamdb.learn.rows import prediction_rows, read_scores
-from teamdb.learn.tensors import Graphs
-from teamdb.learn.weights import StoredFold, fold_that_scores
-from teamdb.options import listed
+from teamdb.learn.prediction_rows import prediction_rows, read_scores
+from teamdb.learn.stored_folds import StoredFold, fold_that_scores
+from teamdb.names import listed
 from teamdb.segments import Segment
-from teamdb.store.models import Model, model_to_use
-from teamdb.store.timelines import Recording
+from teamdb.store.reading.models import Model, model_to_use
+from teamdb.store.reading.timelines import Recording
 from teamdb.updates import Feed, Update
 
 if TYPE_CHECKING:

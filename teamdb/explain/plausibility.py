@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from teamdb.explain.edits import Edit, States
-from teamdb.learn.tensors import Graphs
+from teamdb.explain.editing.edits import Edit, States
+from teamdb.learn.data.graphs import Graphs
 
 
 class Plausibility:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor
 
-from teamdb.explain.edits import States
-from teamdb.explain.goal import Goal
-from teamdb.learn import prefixes
+from teamdb.explain.editing.edits import States
+from teamdb.explain.editing.goal import Goal
+from teamdb.learn import stored_prefixes
+from teamdb.learn.data.graphs import Graphs
 from teamdb.learn.materialize import tensors
 from teamdb.learn.prediction import features_read
-from teamdb.learn.tensors import Graphs
-from teamdb.learn.weights import StoredFold
+from teamdb.learn.stored_folds import StoredFold
 from teamdb.segments import Segment
-from teamdb.store.models import Model
-from teamdb.store.timelines import timelines
+from teamdb.store.reading.models import Model
+from teamdb.store.reading.timelines import timelines
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -30,7 +30,7 @@ class Retriever:
 
     def __init__(self, db: Database, model: Model, fold: StoredFold, goal: Goal) -> None:
         self._db, self._model = db, model
-        self._where = {"space": prefixes.space(model.key, fold.index), "wanted": goal.wanted}
+        self._where = {"space": stored_prefixes.space(model.key, fold.index), "wanted": goal.wanted}
         self._features = features_read(fold.ensemble)
         self._segments = {
             (row["recording"], row["t"]): Segment(**row) for row in db.read("learn/good-segments", **self._where)

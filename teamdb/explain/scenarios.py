@@ -10,13 +10,13 @@ import pandas as pd
 
 from teamdb.behaviors import CLASSES, as_measured
 from teamdb.errors import TeamdbError, nearest
-from teamdb.explain.edits import Edit
+from teamdb.explain.editing.edits import Edit
+from teamdb.explain.editing.search import Search, Suggestion
 from teamdb.explain.explainer import Explainer
-from teamdb.explain.search import Search, Suggestion
 from teamdb.explain.suggestions import Toward, table
-from teamdb.learn.weights import fold_that_scores
-from teamdb.options import listed, squashed
-from teamdb.store.models import model_to_use
+from teamdb.learn.stored_folds import fold_that_scores
+from teamdb.names import listed, squashed
+from teamdb.store.reading.models import model_to_use
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

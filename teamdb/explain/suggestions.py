@@ -10,10 +10,10 @@ import pandas as pd
 
 from teamdb.errors import TeamdbError, nearest
 from teamdb.explain.explainer import FROM_EXAMPLES, METHODS, Explainer, method_name
-from teamdb.learn.weights import fold_that_scores
-from teamdb.options import listed, squashed
-from teamdb.store.models import Model, model_to_use
-from teamdb.store.timelines import Recording
+from teamdb.learn.stored_folds import fold_that_scores
+from teamdb.names import listed, squashed
+from teamdb.store.reading.models import Model, model_to_use
+from teamdb.store.reading.timelines import Recording
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

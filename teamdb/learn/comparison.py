@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from teamdb.learn import protocol, scores, skill
+from teamdb.learn.comparison_cache import Results, digest_of, run_all
+from teamdb.learn.experiment import ModelChoice, Setup, set_up
 from teamdb.learn.models import MODELS, Recipe
-from teamdb.learn.protocol import Task
-from teamdb.learn.runs import Results, digest_of, run_all
-from teamdb.learn.setups import ModelChoice, Setup, set_up
+from teamdb.learn.validation import cross_validation, metrics, skill
+from teamdb.learn.validation.cross_validation import Task
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database
@@ -62,9 +62,9 @@ def compare(
     return Comparison(
         _table(setup, rows, results),
         pd.DataFrame(
-            {"target": task.target.name, "model": recipe.model, "seed": seed, scores.figure_name(task): value}
+            {"target": task.target.name, "model": recipe.model, "seed": seed, metrics.figure_name(task): value}
             for task, recipe in pairs
-            for seed, value in enumerate(scores.figure(task, results[task.target.name, recipe.model]))
+            for seed, value in enumerate(metrics.figure(task, results[task.target.name, recipe.model]))
         ),
         pd.concat([_predictions(setup, task, recipe, results) for task, recipe in pairs], ignore_index=True),
         {
@@ -80,25 +80,25 @@ def compare(
 
 
 def _figures(task: Task, own: np.ndarray) -> dict[str, float]:
-    figures = scores.evaluate(task, own)
+    figures = metrics.evaluate(task, own)
     if task.target.levels:
         weighting = {"labels": range(len(task.target.levels)), "weights": "quadratic" if task.target.scale else None}
-        figures["kappa"] = cohen_kappa_score(scores.truth_of(task), own.mean(0).argmax(-1), **weighting)
-        figures["calibration_error"] = scores.calibration_error(task, own)
+        figures["kappa"] = cohen_kappa_score(metrics.truth_of(task), own.mean(0).argmax(-1), **weighting)
+        figures["calibration_error"] = metrics.calibration_error(task, own)
     return figures
 
 
 def _table(setup: Setup, rows: list[dict[str, Any]], results: Results) -> pd.DataFrame:
     table = pd.DataFrame(rows)
     drawn = {
-        (t.target.name, r.model): scores.resampled(t, results[t.target.name, r.model])
+        (t.target.name, r.model): metrics.resampled(t, results[t.target.name, r.model])
         for t in setup.tasks
         for r in setup.recipes
     }
     if len(classed := [task for task in setup.tasks if task.target.levels]) > 1:
         names, means = [task.target.name for task in classed], []
         for model, own in table[table["target"].isin(names)].groupby("model", sort=False):
-            by_seed = np.mean([scores.figure(task, results[task.target.name, model]) for task in classed], 0)
+            by_seed = np.mean([metrics.figure(task, results[task.target.name, model]) for task in classed], 0)
             figures = own[["macro_f1", "ensemble_macro_f1", "chance", "kappa"]].mean().to_dict()
             spread = by_seed.std(ddof=1) if setup.seeds > 1 else 0.0
             means.append({"target": MEAN, "model": model, **figures, "macro_f1_sd": spread, "seeds": setup.seeds})
@@ -137,5 +137,5 @@ def _described(task: Task, digests: dict[str, str], setup: Setup) -> dict[str, A
         "data_sha256": digests[task.target.name],
         "classes": {str(level): counts[level] for level in task.target.levels if counts[level]},
         "features": sorted({column.feature.group for column in task.graphs.columns}),
-        "held_out": [fold.held_out for fold in protocol.plan(task.teams, setup.folds)[:-1]],
+        "held_out": [fold.held_out for fold in cross_validation.plan(task.teams, setup.folds)[:-1]],
     }

@@ -11,11 +11,11 @@ import torch
 
 from teamdb.errors import TeamdbError, nearest
 from teamdb.features import Feature
-from teamdb.learn.tensors import Column, Graphs, Member
+from teamdb.learn.data.graphs import Column, Graphs, Member
 from teamdb.segments import Segment, segments
-from teamdb.store.catalog import find_study
-from teamdb.store.timelines import Recording, Timeline, recordings, timelines
-from teamdb.store.voice_rates import refuse_mixed_voice
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.reading.timelines import Recording, Timeline, recordings, timelines
+from teamdb.store.reading.voice_rates import refuse_mixed_voice
 from teamdb.targets import Target
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ import pandas as pd
 
 from teamdb.errors import TeamdbError
 from teamdb.features import SPEAKING, Feature
-from teamdb.learn.ensemble import Ensemble
+from teamdb.learn.data.graphs import Graphs
 from teamdb.learn.materialize import cut, tensors
-from teamdb.learn.rows import prediction_rows
-from teamdb.learn.tensors import Graphs
-from teamdb.learn.weights import fold_that_scores
-from teamdb.store.models import Model, model_to_use
-from teamdb.store.timelines import Recording, timelines
+from teamdb.learn.prediction_rows import prediction_rows
+from teamdb.learn.stored_folds import fold_that_scores
+from teamdb.learn.validation.ensemble import Ensemble
+from teamdb.store.reading.models import Model, model_to_use
+from teamdb.store.reading.timelines import Recording, timelines
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

@@ -12,14 +12,15 @@ import pandas as pd
 
 from teamdb.errors import TeamdbError
 from teamdb.evidence import ALPHA
-from teamdb.learn import earliness, prefixes, scores, skill
+from teamdb.learn import stored_prefixes
+from teamdb.learn.experiment import Setup, set_up
 from teamdb.learn.materialize import cut, tensors
 from teamdb.learn.models import DEFAULT, Recipe
-from teamdb.learn.protocol import Task, Trained
-from teamdb.learn.rows import error_bounds, prediction_rows
-from teamdb.learn.setups import Setup, set_up
-from teamdb.learn.weights import StoredFold
-from teamdb.store.models import fingerprint
+from teamdb.learn.prediction_rows import error_bounds, prediction_rows
+from teamdb.learn.stored_folds import StoredFold
+from teamdb.learn.validation import earliness, metrics, skill
+from teamdb.learn.validation.cross_validation import Task, Trained
+from teamdb.store.reading.models import fingerprint
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Transaction
@@ -63,7 +64,7 @@ def train(
     results = []
     for recipe in setup.recipes:
         for task, trained in zip(setup.tasks, setup.cross_validate(setup.tasks, recipe), strict=True):
-            figures = scores.evaluate(task, trained.scores.numpy())
+            figures = metrics.evaluate(task, trained.scores.numpy())
             test = skill.test(task, trained.scores.mean(0).numpy())
             if permutations:
                 test = skill.among(test, _tests_of_shufflings(setup, task, recipe, permutations))
@@ -118,7 +119,7 @@ def _store(db: Database, setup: Setup, result: _Result, figures: dict[str, Any])
         "needs": sorted({feature.name for feature in everywhere} - {"leader"}),
     }
     digests = {name: line.recording.digest for name, line in by_name.items()}
-    repository = prefixes.repository(key, len(folds) - 1, trained.ensembles[-1], task.graphs, study.window_s)
+    repository = stored_prefixes.repository(key, len(folds) - 1, trained.ensembles[-1], task.graphs, study.window_s)
 
     def work(transaction: Transaction) -> None:
         transaction.run("learn/claim-study", study=study.name)

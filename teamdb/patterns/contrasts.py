@@ -18,9 +18,9 @@ from teamdb.evidence.design import Design
 from teamdb.patterns.library import Pattern, find_pattern
 from teamdb.patterns.measuring import measure_spans
 from teamdb.patterns.spans import RatedSpan, rated_spans
-from teamdb.store.catalog import Study, find_study
-from teamdb.store.steady import read_steadily
-from teamdb.store.voice_rates import refuse_mixed_voice
+from teamdb.store.reading.catalog import Study, find_study
+from teamdb.store.reading.steady import read_steadily
+from teamdb.store.reading.voice_rates import refuse_mixed_voice
 from teamdb.targets import Target
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import pandas as pd
 from teamdb.errors import TeamdbError, nearest
 from teamdb.patterns import residuals
 from teamdb.patterns.library import Pattern, find_pattern, library
-from teamdb.store.catalog import Study, find_study
-from teamdb.store.models import find_model
+from teamdb.store.reading.catalog import Study, find_study
+from teamdb.store.reading.models import find_model
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Row

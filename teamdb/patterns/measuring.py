@@ -17,7 +17,7 @@ from teamdb.evidence.association import MIN_TEAMS
 from teamdb.patterns.finding import checked, lacking
 from teamdb.patterns.library import Pattern
 from teamdb.patterns.spans import RatedSpan
-from teamdb.store.catalog import Study
+from teamdb.store.reading.catalog import Study
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from teamdb.errors import TeamdbError
 from teamdb.evidence.association import MIN_TEAMS
 from teamdb.segments import segments
-from teamdb.store.catalog import Study
-from teamdb.store.teams import teams_of
-from teamdb.store.timelines import Recording, recordings
+from teamdb.store.reading.catalog import Study
+from teamdb.store.reading.teams import teams_of
+from teamdb.store.reading.timelines import Recording, recordings
 from teamdb.targets import Outcome, Target
 
 if TYPE_CHECKING:

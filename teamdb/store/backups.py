@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from teamdb.errors import TeamdbError
-from teamdb.files import replacing
 from teamdb.store import purging
 from teamdb.store.database import Database
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
+from teamdb.system.files import replacing
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from neo4j import exceptions
 from teamdb import cypher
 from teamdb.errors import DatabaseError, TeamdbError
 from teamdb.store import purging, schema
-from teamdb.store.server import USERNAME, LocalServer
+from teamdb.store.server.process import USERNAME, LocalServer
 from teamdb.store.values import plain
 
 if TYPE_CHECKING:

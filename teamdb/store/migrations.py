@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from teamdb.store.catalog import Study, stored_studies
-from teamdb.store.models import fingerprint, stored_models
-from teamdb.store.timelines import MisfitError, Recording
+from teamdb.store.reading.catalog import Study, stored_studies
+from teamdb.store.reading.models import fingerprint, stored_models
+from teamdb.store.reading.timelines import MisfitError, Recording
 from teamdb.targets import Target
 
 if TYPE_CHECKING:

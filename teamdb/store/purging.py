@@ -13,8 +13,8 @@ from itertools import cycle
 from pathlib import Path
 
 from teamdb.errors import TeamdbError
-from teamdb.files import replacing
-from teamdb.store.server import USERNAME, LocalServer
+from teamdb.store.server.process import USERNAME, LocalServer
+from teamdb.system.files import replacing
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def _purge(server: LocalServer) -> None:
 
 
 def _clear_files(server: LocalServer, first_clean_log: int) -> None:
-    from teamdb.store.overwriting import overwrite_deleted
+    from teamdb.store.server.overwriting import overwrite_deleted
 
     store = server.folder / "data" / "databases" / "neo4j"
     if reason := _why_not_ready(server):
@@ -117,7 +117,7 @@ def _logs(server: LocalServer) -> dict[int, Path]:
 
 
 def _why_not_ready(server: LocalServer) -> str | None:
-    from teamdb.store.overwriting import STORE_FORMAT
+    from teamdb.store.server.overwriting import STORE_FORMAT
 
     described = server.administer("database", "info", "neo4j")
     if not re.search(r"needs recovery:\s+false", described):

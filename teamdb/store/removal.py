@@ -4,11 +4,11 @@ import logging
 import shutil
 from functools import partial
 
-from teamdb import folders
 from teamdb.errors import TeamdbError
 from teamdb.store import purging
-from teamdb.store.catalog import find_study
 from teamdb.store.database import Database, Transaction
+from teamdb.store.reading.catalog import find_study
+from teamdb.system import folders
 
 log = logging.getLogger(__name__)
 

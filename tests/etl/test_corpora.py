@@ -6,7 +6,7 @@ from studies import column, write
 
 from teamdb import InputError, TeamdbError
 from teamdb.etl import load
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 
 
 def test_gap_loads_as_published(db, shared):

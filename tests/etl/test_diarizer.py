@@ -11,7 +11,7 @@ from studies import extra
 
 from teamdb import TeamdbError
 from teamdb.etl.transcription.pipeline import pipeline_turns
-from teamdb.extras import require
+from teamdb.system.extras import require
 
 
 class MakesMarker:

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from studies import built, faults, write
 
-from teamdb.etl import checks
+from teamdb.etl.checks import soundness
 
 _PEAK = """
 import resource, sys
@@ -32,7 +32,7 @@ def rows(count, members, step_s, length_s=1):
 TOO_LARGE = {
     "windows": lambda folder: write(folder, {"a.csv": "speaker,start,end\nAna,0,15000000\n"}),
     "members": lambda folder: write(folder, {"a.csv": rows(5000, 5000, 30)}),
-    "utterances": lambda folder: write(folder, {"a.csv": rows(checks.MAX_UTTERANCES + 1, 2, 1)}),
+    "utterances": lambda folder: write(folder, {"a.csv": rows(soundness.MAX_UTTERANCES + 1, 2, 1)}),
     "states": lambda folder: write(folder, {"a.csv": rows(200, 200, 800)}),
     "edges": lambda folder: write(folder, {"a.csv": rows(200, 200, 0, 600)}),
     "MB": lambda folder: write(folder, {"a.csv": b"Ana,0,1\n" * 7_000_000}),

@@ -9,9 +9,10 @@ from studies import TALK, built, write
 
 import teamdb
 from teamdb.etl import load, simulate
-from teamdb.etl.study import prepare
-from teamdb.store import recordings, timelines
-from teamdb.store.catalog import find_study
+from teamdb.etl.prepare import prepare
+from teamdb.store.reading import timelines
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.writing import recordings
 
 COUNTS = """
 RETURN COUNT { (:Member {study: $study}) } AS members, COUNT { (:Utterance {study: $study}) } AS utterances,

@@ -2,8 +2,8 @@ import pytest
 from studies import CASES, built, faults, said, write
 
 from teamdb.etl import check
+from teamdb.etl.intake.settings import Settings
 from teamdb.etl.live.transcript import GrowingTranscript
-from teamdb.etl.settings import Settings
 
 FIRST, LAST = "10:00:01 From Ana to Everyone: Morning\n", "10:00:50 From Cy to Everyone: Bye\n"
 PRIVATE = [

@@ -10,9 +10,9 @@ from studies import built, column, faults, said, write
 
 from teamdb import InputError
 from teamdb.etl import check
+from teamdb.etl.intake.reading import Reading
+from teamdb.etl.prepare import prepare
 from teamdb.etl.readers import SUFFIXES, read_transcript
-from teamdb.etl.reading import Reading
-from teamdb.etl.study import prepare
 
 
 def test_every_sample_gives_its_expected_row(shared):

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from studies import TALK, built, column, faults, said, write
 
+from teamdb.etl.build.graph import edges
 from teamdb.etl.features import Spans
 from teamdb.etl.features.timing import timing
-from teamdb.etl.recording import edges
-from teamdb.etl.study import prepare
-from teamdb.etl.windows import Windows
+from teamdb.etl.features.windows import Windows
+from teamdb.etl.prepare import prepare
 
 SPEECH = st.lists(st.tuples(st.integers(0, 79), st.integers(0, 25), st.integers(0, 2)), min_size=1, max_size=12)
 

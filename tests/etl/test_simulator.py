@@ -4,8 +4,8 @@ from studies import write
 
 from teamdb import TeamdbError
 from teamdb.etl import simulate
+from teamdb.etl.prepare import prepare
 from teamdb.etl.simulator import rule
-from teamdb.etl.study import prepare
 from teamdb.learn import graphs
 
 

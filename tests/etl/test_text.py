@@ -6,11 +6,12 @@ import pytest
 import torch
 from studies import TALK, built, column, extra, write
 
-from teamdb import TeamdbError, extras
+from teamdb import TeamdbError
 from teamdb.etl import load, simulate
 from teamdb.etl.features import text
 from teamdb.features import GROUPS
 from teamdb.learn import predict, train
+from teamdb.system import extras
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -13,12 +13,12 @@ from scipy.signal import resample_poly
 from studies import TALK, built, column, extra, faults, write
 
 import teamdb
-from teamdb import folders
 from teamdb.behaviors import CLASSES
 from teamdb.etl import load
 from teamdb.etl.audio import smile
 from teamdb.etl.audio.decoding import samples
 from teamdb.learn import train
+from teamdb.system import folders
 
 RATE = 16_000
 NAMES = {"loudness": "loudness_sma3_amean", "hnr": "HNRdBACF_sma3nz_amean", "alpha_ratio": "alphaRatioV_sma3nz_amean"}

@@ -6,15 +6,15 @@ from scipy.signal import resample_poly
 from studies import built, extra, write
 
 import teamdb
-from teamdb import folders
 from teamdb.etl import check, load
 from teamdb.etl.audio import smile
 from teamdb.etl.audio.decoding import samples
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.exchange import tables
-from teamdb.store import recordings
-from teamdb.store.catalog import find_study
-from teamdb.store.voice_rates import RATE_PROPERTY, refuse_mixed_voice
+from teamdb.store.reading.catalog import find_study
+from teamdb.store.reading.voice_rates import RATE_PROPERTY, refuse_mixed_voice
+from teamdb.store.writing import recordings
+from teamdb.system import folders
 
 TALK = "speaker,start,end\nAna,0,3"
 SHEET = "recording,member,start,end,loudness\nsheet,Ana,0,3,0.4"

@@ -11,7 +11,7 @@ from teamdb.exchange import export, py2neo_graph, py2neo_subgraph
 from teamdb.learn import graph, graphs, read_tensors
 from teamdb.patterns import pattern
 from teamdb.patterns.library import find_pattern
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 
 @pytest.mark.parametrize(("form", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])

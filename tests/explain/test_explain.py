@@ -10,9 +10,9 @@ from teamdb.explain import evaluate, explain, what_if
 from teamdb.explain.explainer import Explainer
 from teamdb.explain.retrieval import NEIGHBOURS
 from teamdb.learn import graphs, train
-from teamdb.learn.weights import fold_that_scores
+from teamdb.learn.stored_folds import fold_that_scores
 from teamdb.patterns import pattern
-from teamdb.store.models import model_to_use
+from teamdb.store.reading.models import model_to_use
 from teamdb.store.removal import remove
 
 SMALL = {"study": "small", "target": "communication"}

@@ -11,11 +11,11 @@ from studies import TALK, stored_graph, write
 
 from teamdb import TeamdbError
 from teamdb.etl import follow, load, simulate
+from teamdb.etl.intake.settings import Settings
 from teamdb.etl.live.transcript import GrowingTranscript
-from teamdb.etl.settings import Settings
 from teamdb.explain import watch
 from teamdb.learn import predict, train
-from teamdb.store.catalog import Study
+from teamdb.store.reading.catalog import Study
 from teamdb.store.removal import remove
 
 STUDY = "live"

@@ -10,20 +10,20 @@ from studies import random_graphs
 
 from teamdb import TeamdbError
 from teamdb.behaviors import CLASSES
-from teamdb.explain import greedy
-from teamdb.explain.cody import cody
-from teamdb.explain.edits import States, apply
-from teamdb.explain.example import example
-from teamdb.explain.goal import Goal, choose_goal
-from teamdb.explain.matching import match_by_role
-from teamdb.explain.saliency import saliency
-from teamdb.explain.search import Search
-from teamdb.explain.trial import Trial
-from teamdb.explain.verified import verified
+from teamdb.explain.editing.edits import States, apply
+from teamdb.explain.editing.goal import Goal, choose_goal
+from teamdb.explain.editing.search import Search
+from teamdb.explain.editing.trial import Trial
+from teamdb.explain.methods import greedy
+from teamdb.explain.methods.cody import cody
+from teamdb.explain.methods.example import example
+from teamdb.explain.methods.matching import match_by_role
+from teamdb.explain.methods.saliency import saliency
+from teamdb.explain.methods.verified import verified
 from teamdb.features import VOICE, Feature
+from teamdb.learn.data.graphs import Column, Member
 from teamdb.learn.models import MODELS, Recipe
-from teamdb.learn.protocol import Task, cross_validate
-from teamdb.learn.tensors import Column, Member
+from teamdb.learn.validation.cross_validation import Task, cross_validate
 from teamdb.targets import Target
 
 QUALITY, QUIET = Target("quality", scale=(1, 7)), Target("quiet")

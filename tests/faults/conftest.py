@@ -1,6 +1,6 @@
 import pytest
 
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 
 @pytest.fixture(scope="module")

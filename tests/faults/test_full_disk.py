@@ -12,7 +12,7 @@ from studies import stored_graph
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.learn import train
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 pytestmark = pytest.mark.skipif("TEAMDB_SMALL_DISK" not in os.environ, reason="needs a small disk to fill")
 

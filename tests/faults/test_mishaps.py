@@ -10,8 +10,9 @@ from studies import TALK, stored_graph, write
 import teamdb
 from teamdb import cypher
 from teamdb.etl import load, simulate
-from teamdb.learn import predict, setups, train
-from teamdb.store import jars, schema
+from teamdb.learn import experiment, predict, train
+from teamdb.store import schema
+from teamdb.store.server import jars
 
 QUICK = {"target": "communication", "seeds": 1, "folds": 3, "epochs": 1}
 
@@ -23,7 +24,7 @@ def study(tmp_path_factory):
 
 def test_a_taken_port_and_two_first_starts_at_once(server, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken, monkeypatch.context() as patch:
-        patch.setattr("teamdb.store.server._free_ports", lambda _: [taken.getsockname()[1], 0])
+        patch.setattr("teamdb.store.server.process._free_ports", lambda _: [taken.getsockname()[1], 0])
         with pytest.raises(teamdb.TeamdbError, match="Another program took the port"):
             server.start()
     starts = [subprocess.Popen(["teamdb", "db", "start"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
@@ -41,7 +42,7 @@ def test_a_server_whose_record_is_lost_is_found_again(server, record):
 def test_a_server_that_was_left_stopping_is_waited_for(server, monkeypatch):
     old = server.start()
     with monkeypatch.context() as patch:
-        patch.setattr("teamdb.store.server.STOP_TIMEOUT_S", 0)
+        patch.setattr("teamdb.store.server.process.STOP_TIMEOUT_S", 0)
         with pytest.raises(teamdb.TeamdbError, match="still shutting down"):
             server.stop()
     assert server.start().pid != old.pid
@@ -66,9 +67,9 @@ def test_loads_and_trainings_at_once_leave_one_model_that_knows_its_state(server
         assert len(predict(db, "simulated-01", study="kept")) > 1
 
         def during_training(action):
-            real = setups.protocol.cross_validate
+            real = experiment.protocol.cross_validate
             with monkeypatch.context() as patch:
-                patch.setattr(setups.protocol, "cross_validate", lambda *a, **k: [action(), real(*a, **k)][1])
+                patch.setattr(experiment.protocol, "cross_validate", lambda *a, **k: [action(), real(*a, **k)][1])
                 train(db, study="kept", **QUICK)
 
         during_training(lambda: load(db, simulate(tmp_path, teams=1, seed=9, name="kept"), force=True))

@@ -12,8 +12,8 @@ from studies import CASES
 
 import teamdb
 from teamdb.etl import load
-from teamdb.store.installation import Installation
-from teamdb.store.overwriting import overwrite_deleted
+from teamdb.store.server.installation import Installation
+from teamdb.store.server.overwriting import overwrite_deleted
 
 STUDY = CASES / "remove-keeps-words/study"
 WORDS = (b"Quuxleberry", b"Withdrawnperson", b"happened at all")
@@ -60,13 +60,13 @@ def fatal(*arguments, **keywords):
 setattr(owner, name, fatal)
 run(["remove", "study", "--recording", "secret", "--yes"])
 """
-KILLS = [("teamdb.store.overwriting", "_overwrite", 2, "backup")]
+KILLS = [("teamdb.store.server.overwriting", "_overwrite", 2, "backup")]
 if "TEAMDB_KILLS" in os.environ:
     KILLS += [
         ("teamdb.store.purging", "_purge", 1, "remove"),
         ("teamdb.store.purging", "_logs", 3, "connect"),
         ("pathlib:Path", "rename", 2, "remove"),
-        ("teamdb.store.server:LocalServer", "_await", 1, "connect"),
+        ("teamdb.store.server.process:LocalServer", "_await", 1, "connect"),
     ]
 
 

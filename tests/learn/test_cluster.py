@@ -9,10 +9,10 @@ import torch
 from studies import extra, random_graphs, require
 
 import teamdb
-from teamdb import extras
 from teamdb.etl.audio import smile
 from teamdb.learn.models import Recipe
-from teamdb.learn.protocol import Task, cross_validate
+from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.system import extras
 from teamdb.targets import Target
 
 

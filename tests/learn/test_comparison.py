@@ -13,9 +13,9 @@ from teamdb import TeamdbError
 from teamdb.etl import load, simulate
 from teamdb.explain import explain
 from teamdb.learn import compare, graphs, leader_vs_rest, predict, train
-from teamdb.learn.leaders import compare_sides
-from teamdb.learn.objective import Objective
-from teamdb.learn.setups import Setup
+from teamdb.learn.data.objective import Objective
+from teamdb.learn.experiment import Setup
+from teamdb.learn.leader_study import compare_sides
 from teamdb.reports import debrief
 
 QUICK = {"study": "small", "folds": 3, "seeds": 2, "epochs": 3, "hidden": 8}

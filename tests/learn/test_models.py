@@ -5,10 +5,11 @@ import torch
 from sklearn.ensemble import RandomForestClassifier
 from studies import random_graphs
 
-from teamdb.learn.encoder import Encoder
-from teamdb.learn.ensemble import Ensemble
-from teamdb.learn.models import MODELS, Recipe, forest, temporal
-from teamdb.learn.protocol import Task, cross_validate
+from teamdb.learn.data.encoder import Encoder
+from teamdb.learn.models import MODELS, Recipe, forest
+from teamdb.learn.networks import temporal
+from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.learn.validation.ensemble import Ensemble
 from teamdb.targets import Target
 
 CPU = torch.device("cpu")

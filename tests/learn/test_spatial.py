@@ -3,9 +3,9 @@ import torch
 from studies import random_graphs
 from torch_geometric.nn import GATConv, GCNConv, GINConv
 
-from teamdb.learn.encoder import Encoder
-from teamdb.learn.models import kernels, spatial
-from teamdb.learn.tensors import Batch
+from teamdb.learn.data.encoder import Encoder
+from teamdb.learn.data.graphs import Batch
+from teamdb.learn.networks import kernels, spatial
 
 HIDDEN = 5
 

@@ -6,15 +6,16 @@ from studies import random_graphs
 from torch_geometric.nn import SAGEConv, global_mean_pool
 
 from teamdb import TeamdbError
-from teamdb.learn import replay, trainer
-from teamdb.learn.devices import choose_device
-from teamdb.learn.encoder import Encoder
+from teamdb.learn.data.encoder import Encoder
+from teamdb.learn.data.objective import Objective, loss
+from teamdb.learn.engine import scheduler
+from teamdb.learn.engine.devices import choose_device
+from teamdb.learn.engine.scheduler import fit
 from teamdb.learn.models import MODELS, Recipe, build
-from teamdb.learn.objective import Objective, loss
-from teamdb.learn.protocol import plan
-from teamdb.learn.stack import Examples, Job, adamw, train_stack
-from teamdb.learn.trainer import fit
-from teamdb.progress import Progress
+from teamdb.learn.networks import step_capture
+from teamdb.learn.networks.stacked_loop import Examples, Job, adamw, train_stack
+from teamdb.learn.validation.cross_validation import plan
+from teamdb.system.progress import Progress
 from teamdb.targets import Target
 
 NEURAL = [name for name in MODELS if name != "rf"]
@@ -91,7 +92,7 @@ def test_a_thread_for_each_gpu_gives_the_results_of_one(monkeypatch):
     recipe = Recipe(hidden=8, epochs=4, batch_size=8, mixed_precision=False)
     on_one = trained_outputs(recipe, "cuda:0")
     monkeypatch.setattr(
-        trainer, "each_of", lambda device: [torch.device("cuda", n % torch.cuda.device_count()) for n in range(3)]
+        scheduler, "each_of", lambda device: [torch.device("cuda", n % torch.cuda.device_count()) for n in range(3)]
     )
     torch.testing.assert_close(trained_outputs(recipe, "cuda"), on_one, atol=2e-3, rtol=1e-2)
 
@@ -102,10 +103,10 @@ def test_a_thread_for_each_gpu_gives_the_results_of_one(monkeypatch):
 def test_a_traced_step_gives_the_same_weights_also_for_a_later_stack(model, mixed, monkeypatch):
     recipe = Recipe(model, hidden=8, epochs=2, batch_size=8, mixed_precision=mixed)
     jobs, traces = [JOBS[0], Job("other rows", examples(7, 15))], {}
-    monkeypatch.setattr(replay, "_traces", traces)
+    monkeypatch.setattr(step_capture, "_traces", traces)
     plain = [train_stack([job], recipe, [0, 1], CPU) for job in jobs]
     assert not traces
-    monkeypatch.setattr(replay, "_WORTH_TRACING", 0)
+    monkeypatch.setattr(step_capture, "_WORTH_TRACING", 0)
     torch.testing.assert_close([train_stack([job], recipe, [0, 1], CPU) for job in jobs], plain, atol=0, rtol=0)
     assert len(traces) == 1
 

@@ -10,7 +10,7 @@ import teamdb
 from teamdb import TeamdbError
 from teamdb.etl import load, simulate
 from teamdb.learn import predict, train
-from teamdb.store.models import model_to_use
+from teamdb.store.reading.models import model_to_use
 
 QUICK = {"seeds": 2, "epochs": 2, "hidden": 8}
 

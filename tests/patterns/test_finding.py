@@ -12,7 +12,7 @@ from studies import write
 
 from teamdb import TeamdbError
 from teamdb.etl import load
-from teamdb.etl.study import prepare
+from teamdb.etl.prepare import prepare
 from teamdb.learn import graphs
 from teamdb.patterns import pattern, patterns
 from teamdb.patterns.library import library

@@ -8,9 +8,9 @@ from studies import CASES, write
 from teamdb import TeamdbError
 from teamdb.etl import load
 from teamdb.reports import debrief, debrief_all
-from teamdb.reports.cast import Cast
-from teamdb.reports.redaction import Redactor
-from teamdb.store.timelines import Recording
+from teamdb.reports.debriefs.cast import Cast
+from teamdb.reports.debriefs.redaction import Redactor
+from teamdb.store.reading.timelines import Recording
 
 NAMES = r"\bana\b|silva|\bbo\b|chen|田中|pid77|falcon|smith|knee|quentin|rosalind|zebulon|xylophone"
 

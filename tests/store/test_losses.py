@@ -9,11 +9,11 @@ from studies import CASES, stored_graph, write
 
 from teamdb import TeamdbError
 from teamdb.etl import follow, load, simulate
-from teamdb.etl.study import prepare
-from teamdb.store.catalog import Study
-from teamdb.store.edits import undone
-from teamdb.store.meetings import is_another_meeting
-from teamdb.store.stored import read_stored
+from teamdb.etl.prepare import prepare
+from teamdb.store.reading.catalog import Study
+from teamdb.store.writing.edits import undone
+from teamdb.store.writing.meetings import is_another_meeting
+from teamdb.store.writing.stored import read_stored
 
 FILES = {
     "transcripts/m.csv": "speaker,start,end,text,act\nAna,0,5,patient John Smith,tell\nBo,6,9,okay then,\n"

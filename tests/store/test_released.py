@@ -14,7 +14,7 @@ from studies import require
 import teamdb
 from teamdb.etl import load
 from teamdb.explain import explain
-from teamdb.store.server import LocalServer
+from teamdb.store.server.process import LocalServer
 
 # One commit for each released format.
 RELEASES = {"format-1": "5b12b72"}

@@ -14,8 +14,8 @@ import pytest
 from studies import TALK, require, write
 
 import teamdb
-from teamdb.store import jars
-from teamdb.store.server import LocalServer
+from teamdb.store.server import jars
+from teamdb.store.server.process import LocalServer
 
 
 @contextmanager

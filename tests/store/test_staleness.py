@@ -8,9 +8,11 @@ from studies import TALK, built
 
 import teamdb
 from teamdb.features import Feature
-from teamdb.store import migrations, recordings, timelines
-from teamdb.store.catalog import Study
-from teamdb.store.models import fingerprint, stored_models
+from teamdb.store import migrations
+from teamdb.store.reading import timelines
+from teamdb.store.reading.catalog import Study
+from teamdb.store.reading.models import fingerprint, stored_models
+from teamdb.store.writing import recordings
 from teamdb.targets import Target
 
 TARGET = Target("q")

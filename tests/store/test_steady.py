@@ -8,7 +8,7 @@ from teamdb import TeamdbError
 from teamdb.etl import load
 from teamdb.exchange import export
 from teamdb.reports import debrief
-from teamdb.store import steady
+from teamdb.store.reading import steady
 
 
 @pytest.fixture

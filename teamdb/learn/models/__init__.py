@@ -6,10 +6,10 @@ from functools import partial
 from torch import nn
 
 from teamdb.errors import TeamdbError, nearest
-from teamdb.learn.models import dynamic, spatial, temporal
+from teamdb.learn.data.recipe import DEFAULT, Recipe
 from teamdb.learn.models.forest import Forest
-from teamdb.learn.models.network import Network, Shape
-from teamdb.learn.models.recipe import DEFAULT, Recipe
+from teamdb.learn.networks import dynamic, spatial, temporal
+from teamdb.learn.networks.network import Network, Shape
 
 Blocks = Callable[[Recipe, Shape], list[nn.Module]]
 
@@ -61,7 +61,7 @@ def model_name(given: str) -> str:
 def build(recipe: Recipe, shape: Shape) -> nn.Module:
     """An untrained model. Its `forward` is `Network`'s."""
     if recipe.module:
-        from teamdb.learn.models.foreign import Foreign
+        from teamdb.learn.networks.pyg_module import Foreign
 
         return Foreign(recipe.module(shape.inputs, shape.outputs))
     if recipe.is_forest:

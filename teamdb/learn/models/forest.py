@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from teamdb.learn.models.network import totals, whole
-from teamdb.learn.tensors import Batch
+from teamdb.learn.data.graphs import Batch
+from teamdb.learn.networks.network import totals, whole
 
 _TREES, _DEPTH = 200, 16
 

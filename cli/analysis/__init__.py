@@ -1,0 +1,1 @@
+"""The commands that find patterns, learn, explain and report."""

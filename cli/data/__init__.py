@@ -1,0 +1,1 @@
+"""The commands that bring studies in, keep them and hand them on."""

@@ -1,0 +1,35 @@
+"""teamdb transcribe"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from teamdb.cli.terminal.messages import say
+
+
+def transcribe(
+    audio: Annotated[
+        list[Path], typer.Argument(help="One recording, or one track for each member (or a folder of them).")
+    ],
+    out: Annotated[Path | None, typer.Option(help="The CSV file to write. Default: named after the audio.")] = None,
+    rttm: Annotated[Path | None, typer.Option(help="Take who spoke when from this file.")] = None,
+    speakers: Annotated[int | None, typer.Option(min=1, help="How many people speak, if you know.")] = None,
+    diarizer: Annotated[
+        str | None, typer.Option(help="A pyannote.audio pipeline, such as pyannote/speaker-diarization-community-1.")
+    ] = None,
+    model: Annotated[str, typer.Option(help="A Whisper model's name or folder.")] = "openai/whisper-small",
+    language: Annotated[str | None, typer.Option(help="The language, such as en. Default: detect it.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the CSV file.")] = False,
+) -> None:
+    """Write a transcript table from audio, on this machine. Correct it, then load it.
+
+    Example: teamdb transcribe case-01.wav --speakers 4
+    """
+    from teamdb.etl import transcribe
+
+    first = audio[0].resolve()
+    out = out or Path(f"{first.stem if len(audio) == 1 else first.parent.name}.csv")
+    options: dict[str, Any] = {"rttm": rttm, "speakers": speakers, "diarizer": diarizer, "language": language}
+    table = transcribe(audio, out, model=model, force=force, **options)
+    say(f"Wrote {out}: {len(table)} utterances by {table['speaker'].nunique()} speakers. Check it before you load it.")

@@ -1,0 +1,1 @@
+"""Checking the rows that were read, and matching their names and clocks."""

@@ -1,0 +1,1 @@
+"""What all readers share: a study's settings, its files as text, and the tables that they fill."""

@@ -1,0 +1,1 @@
+"""Editing one segment, and scoring the edits against a goal. It works on tensors alone."""

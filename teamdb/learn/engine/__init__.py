@@ -1,0 +1,1 @@
+"""Running many trainings at once, on cores, GPUs or a cluster."""

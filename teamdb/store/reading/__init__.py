@@ -1,0 +1,1 @@
+"""Reading studies, recordings and models out of the graph."""

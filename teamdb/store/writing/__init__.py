@@ -1,0 +1,1 @@
+"""Writing recordings into the graph, and telling what that would lose."""
