@@ -164,7 +164,7 @@ TESTS = {
 }
 
 
-def rate(test: str, design: str, kind: str, scenario: str, *, studies: int, seed: int = 1) -> float:
+def rate(test: str, design: str, kind: str, scenario: str, *, studies: int, seed: int = 11) -> float:
     """The share of simulated studies in which the test passes."""
     places = [list(names).index(name) for names, name in ((DESIGNS, design), (TARGETS, kind), (SCENARIOS, scenario))]
     random = np.random.default_rng([seed, *places])

@@ -65,13 +65,15 @@ def _association(measure: np.ndarray, position: np.ndarray, terms: np.ndarray, d
     row = {"mean": rest_mean + fitted.slope, "rest_mean": rest_mean, "teams": teams, "spans": len(measure)}
     if not error > 0:
         return row
-    margin = stats.t.ppf(1 - ALPHA / 2, teams - 1) * error
+    # The mean and the slope each take a degree of freedom.
+    freedom = teams - 2
+    margin = stats.t.ppf(1 - ALPHA / 2, freedom) * error
     sd = _pooled_sd(measure, position, design)
     return row | {
         "d": fitted.slope / sd,
         "low": (fitted.slope - margin) / sd,
         "high": (fitted.slope + margin) / sd,
-        "p_value": 2 * stats.t.sf(abs(fitted.slope) / error, teams - 1),
+        "p_value": 2 * stats.t.sf(abs(fitted.slope) / error, freedom),
     }
 
 

@@ -57,7 +57,7 @@ def test_two_equal_classes_of_teams_give_students_t_and_cohens_d():
     inside, outside = np.array([3.0, 5, 4, 8, 6]), np.array([1.0, 2, 4, 3, 2])
     (row,) = associations(np.r_[inside, outside][:, None], np.arange(10)[None] < 5, Design(np.arange(10))).itertuples()
     assert (row.mean, row.rest_mean) == pytest.approx((5.2, 2.4))
-    assert row.p_value == pytest.approx(2 * stats.t.sf(stats.ttest_ind(inside, outside).statistic, 9))
+    assert row.p_value == pytest.approx(stats.ttest_ind(inside, outside).pvalue)
     assert row.d == pytest.approx(2.8 / np.sqrt((inside.var(ddof=1) + outside.var(ddof=1)) / 2), rel=0.07)
 
 
