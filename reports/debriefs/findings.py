@@ -56,9 +56,6 @@ def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> F
         predictions = db.read("learn/predictions", **where)
     finding = Finding(model, predictions=[row["prediction"] for row in predictions])
 
-    if not model.can_explain:
-        finding.unsuggested = "This kind of model gives no suggestions."
-        return finding
     suggestions = db.read("learn/suggestions", **where)
     if model.target.classes and not model.target.built_in and not toward and not suggestions:
         finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
