@@ -8,8 +8,8 @@ from .errors import InputError as InputError
 from .errors import TeamdbError as TeamdbError
 from .store.backups import backup as backup
 from .store.backups import restore as restore
+from .store.connection import connect as connect
 from .store.database import Database as Database
-from .store.database import connect as connect
 from .store.purging import purge as purge
 from .store.reading.catalog import studies as studies
 from .store.removal import remove as remove

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from teamdb.errors import TeamdbError
 from teamdb.store import purging
+from teamdb.store.connection import connect_to_local
 from teamdb.store.database import Database
 from teamdb.store.server.process import LocalServer
 from teamdb.system.files import replacing
@@ -15,8 +16,16 @@ log = logging.getLogger(__name__)
 
 
 def backup(out: str | Path, *, overwrite: bool = False) -> Path:
-    """Write the whole database, with its models and analysts' additions, to one file. The server stops meanwhile."""
-    out, server = Path(out), LocalServer()
+    """Write the whole database, with its models and analysts' additions, to one file. The server stops meanwhile.
+
+    Args:
+        out: The file to write.
+        overwrite: Replace that file if it exists.
+    Returns:
+        The file.
+    """
+    out = Path(out)
+    server = LocalServer()
     if out.exists() and not overwrite:
         raise TeamdbError(f"{out} exists, and was left alone. Choose another name, or add --overwrite.")
     if not server.has_database:
@@ -48,11 +57,16 @@ def _dump(server: LocalServer, out: Path) -> None:
 
 
 def restore(path: str | Path, *, overwrite: bool = False) -> None:
-    """Replace the database with a backup. Unless it is empty, that needs `overwrite`.
+    """Replace the database of teamdb's own server with a backup.
 
     The backup is first opened by a second server, so one that is damaged or too new changes nothing.
+
+    Args:
+        path: A file that `backup` wrote.
+        overwrite: Replace the database even if it is not empty.
     """
-    path, server = Path(path), LocalServer()
+    path = Path(path)
+    server = LocalServer()
     if not path.is_file():
         raise TeamdbError(f"There is no file {path}.")
     if not overwrite and holds_data():
@@ -61,14 +75,10 @@ def restore(path: str | Path, *, overwrite: bool = False) -> None:
         server.drop_trials()
         trial = LocalServer(Path(tempfile.mkdtemp(prefix="restoring-", dir=server.folder)))
         try:
-            trial.prepare(server.prepare())
-            with path.open("rb") as file:
-                try:
-                    trial.administer("database", "load", "neo4j", "--from-stdin", stdin=file)
-                except TeamdbError as error:
-                    raise TeamdbError(f"{path} is not a whole backup, so nothing was changed.\n{error}") from None
-            with Database.of(trial) as db:
-                log.info("The backup opens, with %s nodes.", f"{_nodes(db):,}")
+            trial.prepare(password=server.prepare())
+            _unpack(path, trial)
+            with connect_to_local(trial) as db:
+                log.info("The backup opens, with %s nodes.", f"{_node_count(db):,}")
             trial.stop()
             server.take_data(trial)
         finally:
@@ -77,17 +87,25 @@ def restore(path: str | Path, *, overwrite: bool = False) -> None:
     server.start()
 
 
+def _unpack(path: Path, server: LocalServer) -> None:
+    with path.open("rb") as file:
+        try:
+            server.administer("database", "load", "neo4j", "--from-stdin", stdin=file)
+        except TeamdbError as error:
+            raise TeamdbError(f"{path} is not a whole backup, so nothing was changed.\n{error}") from None
+
+
 def holds_data() -> bool:
     server = LocalServer()
     if not server.has_database:
         return False
     try:
-        with Database.of(server) as db:
-            return _nodes(db) > 0
+        with connect_to_local(server) as db:
+            return _node_count(db) > 0
     except TeamdbError:
         # A database that does not open may still hold the only copy of something.
         return True
 
 
-def _nodes(db: Database) -> int:
+def _node_count(db: Database) -> int:
     return db.read("schema/count-nodes")[0]["nodes"]

@@ -1,8 +1,7 @@
-"""The connection to Neo4j."""
+"""Running statements on Neo4j, and explaining its failures. `teamdb.store.connection` opens a connection."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,6 @@ from neo4j import exceptions
 
 from teamdb import cypher
 from teamdb.errors import DatabaseError, TeamdbError
-from teamdb.store import purging, schema
 from teamdb.store.server.process import USERNAME, LocalServer
 from teamdb.store.values import plain
 
@@ -55,7 +53,11 @@ class Database:
     ) -> None:
         if "@" in uri:
             raise TeamdbError("NEO4J_URI cannot hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
-        self.uri, self.name, self.server = uri, database, server
+        self.uri = uri
+        self.name = database
+        # This is None for a server that teamdb does not run itself.
+        self.server = server
+        self.before_first_write: Callable[[Database], None] | None = None
         self.auth = (username, password) if password else None
         try:
             self.driver = neo4j.GraphDatabase.driver(
@@ -70,15 +72,16 @@ class Database:
             )
         except (exceptions.ConfigurationError, ValueError) as error:
             raise TeamdbError(f"{uri} is not a Neo4j address such as bolt://localhost:7687: {error}") from None
-        try:
-            self._has_schema = schema.check(self)
-        except TeamdbError:
-            self.close()
-            raise
 
     @classmethod
     def of(cls, server: LocalServer) -> Self:
-        purging.finish(server)
+        """A bare connection to a server of teamdb's own, which is started if need be.
+
+        Args:
+            server: The server.
+        Returns:
+            A connection whose database has not been checked, as one from `connect` has.
+        """
         return cls(server.start().uri, USERNAME, server.password, "neo4j", server)
 
     def __enter__(self) -> Self:
@@ -88,6 +91,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        """Close the connection. The server keeps running."""
         self.driver.close()
 
     def query(
@@ -100,10 +104,16 @@ class Database:
         timeout_s: float = QUERY_TIMEOUT_S,
         **more: Any,
     ) -> pd.DataFrame:
-        """Run Cypher and return its rows. Parameters come as a mapping or as keywords.
+        """Run Cypher and return its rows.
 
-        The query may change the database only with `write=True`. Nodes and relationships come back as dictionaries
-        of their properties.
+        Args:
+            text: The Cypher.
+            parameters: The values of its `$parameters`, by name.
+            write: Let the query change the database.
+            timeout_s: Seconds after which the query is stopped.
+            more: Further values of `$parameters`, as keywords.
+        Returns:
+            The query's rows. Nodes and relationships come back as dictionaries of their properties.
         """
         import pandas as pd
 
@@ -113,7 +123,16 @@ class Database:
     def rows(
         self, text: str, parameters: Mapping[str, Any], *, write: bool = False, timeout_s: float = QUERY_TIMEOUT_S
     ) -> Table:
-        """As `query`, but the column names and the rows as plain lists."""
+        """Run Cypher as `query` does, without pandas.
+
+        Args:
+            text: The Cypher.
+            parameters: The values of its `$parameters`, by name.
+            write: Let the query change the database.
+            timeout_s: Seconds after which the query is stopped.
+        Returns:
+            The column names, and the rows as plain lists.
+        """
         if not write:
             return self.each(text, [parameters], timeout_s)[0]
         with self._session(write=True) as session:
@@ -121,26 +140,54 @@ class Database:
             return _table(session.run(neo4j.Query(text, timeout=timeout_s), dict(parameters)))
 
     def each(self, text: str, cases: Iterable[Mapping[str, Any]], timeout_s: float = QUERY_TIMEOUT_S) -> list[Table]:
-        """The rows of one reading query for each set of parameters, in one transaction that is never committed."""
+        """Run one reading query many times, in one transaction that is never committed.
+
+        Args:
+            text: The Cypher.
+            cases: For each run, the values of its `$parameters`.
+            timeout_s: Seconds for all the runs together.
+        Returns:
+            For each run, what `rows` gives.
+        """
         with self._session(write=False) as session, session.begin_transaction(timeout=timeout_s) as transaction:
             tables = [_table(transaction.run(text, dict(parameters))) for parameters in cases]
             transaction.rollback()
             return tables
 
     def read(self, statement: str, /, **parameters: Any) -> list[Row]:
-        """Run one of teamdb's own reading statements."""
+        """Run one of teamdb's own reading statements.
+
+        Args:
+            statement: Its path under cypher/, without the suffix, such as "graph/studies".
+            parameters: The values of its `$parameters`.
+        Returns:
+            A dictionary for each row.
+        """
         with self._session(write=False) as session:
             return session.execute_read(lambda transaction: Transaction(transaction).run(statement, **parameters))
 
     def write(self, work: Callable[[Transaction], Result]) -> Result:
-        """As `transact`, on a database that is set up for teamdb. Reading alone leaves no trace in a server."""
-        if not self._has_schema:
-            schema.create(self)
-            self._has_schema = True
+        """As `transact`, after setting the database up for teamdb if this is the first write to it.
+
+        Args:
+            work: Runs teamdb's own statements on the transaction that it is given.
+        Returns:
+            What `work` returns.
+        """
+        set_up = self.before_first_write
+        if set_up:
+            set_up(self)
+            self.before_first_write = None
         return self.transact(work)
 
     def transact(self, work: Callable[[Transaction], Result]) -> Result:
-        """Do `work` wholly or not at all. It is run again after a passing fault such as a deadlock."""
+        """Do `work` wholly or not at all.
+
+        Args:
+            work: Runs teamdb's own statements. It is run again after a passing fault such as a deadlock.
+        Returns:
+            What `work` returns.
+        """
         with self._session(write=True) as session:
             return session.execute_write(lambda transaction: work(Transaction(transaction)))
 
@@ -153,8 +200,9 @@ class Database:
             # In a cluster, only shared bookmarks make a later session see what an earlier one wrote.
             # teamdb's own server needs none, and after a restore they would wait for writes that it no longer has.
             bookmarks = None if self.server else self.driver.execute_query_bookmark_manager
-            shared = {"database": self.name, "bookmark_manager": bookmarks}
-            with self.driver.session(default_access_mode=mode, fetch_size=-1, **shared) as session:  # type: ignore[arg-type]
+            with self.driver.session(
+                database=self.name, default_access_mode=mode, fetch_size=-1, bookmark_manager=bookmarks
+            ) as session:
                 yield session
         except exceptions.AuthError:
             raise DatabaseError(f"{self.uri} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from None
@@ -163,9 +211,9 @@ class Database:
                 f"Neo4j does not answer at {self.uri}. Check that it runs (teamdb db status) and try again."
             ) from error
         except exceptions.Neo4jError as error:
-            raise DatabaseError(self._own_failure(error) or _explained(error)) from error
+            raise DatabaseError(self._local_failure(error) or _explained(error)) from error
 
-    def _own_failure(self, error: exceptions.Neo4jError) -> str | None:
+    def _local_failure(self, error: exceptions.Neo4jError) -> str | None:
         """Deal with a failure of teamdb's own server as a whole, if this is one, and say what to do."""
         if self.server and _CANNOT_WRITE.match(f"{error.code} {error.message}"):
             self.server.kill()
@@ -181,34 +229,13 @@ class Database:
         return None
 
 
-def connect(
-    uri: str | None = None, username: str | None = None, password: str | None = None, database: str | None = None
-) -> Database:
-    """Connect to the server that the arguments or the `NEO4J_*` variables name, or else start teamdb's own."""
-    if uri := uri or os.environ.get("NEO4J_URI"):
-        return Database(
-            uri,
-            username or os.environ.get("NEO4J_USERNAME") or USERNAME,
-            password or os.environ.get("NEO4J_PASSWORD"),
-            database or os.environ.get("NEO4J_DATABASE") or None,
-            _own_server_at(uri),
-        )
-    return Database.of(LocalServer())
-
-
-def _own_server_at(uri: str) -> LocalServer | None:
-    server = LocalServer()
-    running = server.running()
-    address = uri.partition("://")[2].rstrip("/").replace("localhost", "127.0.0.1")
-    return server if running and running.uri == f"bolt://{address}" else None
-
-
 def _table(result: neo4j.Result) -> Table:
     return list(result.keys()), [[plain(value) for value in record] for record in result]
 
 
 def _explained(error: exceptions.Neo4jError) -> str:
-    code, message = error.code or "", error.message or str(error)
+    code = error.code or ""
+    message = error.message or str(error)
     if code.endswith("AccessMode") or "read access mode" in message or "can only be executed in an implicit" in message:
         return "This query would change the database. To allow that, add --write (in Python, write=True)."
     if "TransactionTimedOut" in code:

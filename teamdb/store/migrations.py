@@ -29,18 +29,25 @@ def _valid_models(db: Database) -> list[dict[str, Any]]:
     valid = []
     for study in stored_studies(db):
         for model in stored_models(db, study):
-            data = (study, model.target, model.learned_from(db))
-            if not model.node["stale"] and model.node.get("fingerprint") == _format_1_fingerprint(db, *data):
-                with suppress(MisfitError):
-                    valid.append({"key": model.key, "fingerprint": fingerprint(db, *data)})
+            learned = model.learned_from(db)
+            if model.node["stale"]:
+                continue
+            if model.node.get("fingerprint") != _format_1_fingerprint(db, study, model.target, learned):
+                continue
+            with suppress(MisfitError):
+                valid.append({"key": model.key, "fingerprint": fingerprint(db, study, model.target, learned)})
     return valid
 
 
 def _format_1_fingerprint(db: Database, study: Study, target: Target, learned: Sequence[Recording]) -> str:
     """This hashes the very text that format 1 did, so it spells that out and relies on no class's own repr."""
     features = {feature for recording in learned for feature in recording.features}
-    names = {kind: sorted({f.name for f in features if f.kind == kind}) for kind in ("number", "vector", "category")}
-    sums = db.read("schema/format-1-sums", study=study.name, recordings=[r.name for r in learned], **names)
+    feature_names = {
+        kind: sorted({feature.name for feature in features if feature.kind == kind})
+        for kind in ("number", "vector", "category")
+    }
+    recording_names = [recording.name for recording in learned]
+    sums = db.read("schema/format-1-sums", study=study.name, recordings=recording_names, **feature_names)
     described = []
     for recording in sorted(learned, key=lambda recording: recording.name):
         members = [[(field, member[field]) for field in _MEMBER_FIELDS] for member in recording.members]

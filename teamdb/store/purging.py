@@ -13,7 +13,9 @@ from itertools import cycle
 from pathlib import Path
 
 from teamdb.errors import TeamdbError
-from teamdb.store.server.process import USERNAME, LocalServer
+from teamdb.store import schema
+from teamdb.store.database import Database
+from teamdb.store.server.process import LocalServer
 from teamdb.system.files import replacing
 
 log = logging.getLogger(__name__)
@@ -80,7 +82,8 @@ def _clear_files(server: LocalServer, first_clean_log: int) -> None:
     from teamdb.store.server.overwriting import overwrite_deleted
 
     store = server.folder / "data" / "databases" / "neo4j"
-    if reason := _why_not_ready(server):
+    reason = _why_not_ready(server)
+    if reason:
         raise TeamdbError(f"What was deleted is still in the database's files: {reason}")
     overwrite_deleted(store)
     # Neo4j builds missing indexes again from the store. Those of labels and types hold no values.
@@ -95,20 +98,20 @@ def _begin_new_log(server: LocalServer) -> int:
 
     Deleting the whole log instead would set the count of transactions back, on which other clients' bookmarks rely.
     """
-    from teamdb.store.database import Database
-
-    with Database(server.start().uri, USERNAME, server.password, "neo4j", server) as db:
-
-        def fill(filler: bytes | None) -> None:
-            db.write(lambda transaction: transaction.run("schema/fill-log", filler=filler))
-
+    with schema.adopt(Database.of(server)) as db:
         # This waits for a deletion that was still being committed when its command was killed.
-        fill(b"")
-        last_with_words, fillers = max(_logs(server)), cycle([bytes(_FILLER_BYTES), b"-" * _FILLER_BYTES])
+        _set_filler(db, b"")
+        last_with_words = max(_logs(server))
+        # Only a change is logged, so two fillers take turns.
+        fillers = cycle([bytes(_FILLER_BYTES), b"-" * _FILLER_BYTES])
         while max(_logs(server)) == last_with_words:
-            fill(next(fillers))
-        fill(None)
+            _set_filler(db, next(fillers))
+        _set_filler(db, None)
     return last_with_words + 1
+
+
+def _set_filler(db: Database, filler: bytes | None) -> None:
+    db.write(lambda transaction: transaction.run("schema/fill-log", filler=filler))
 
 
 def _logs(server: LocalServer) -> dict[int, Path]:

@@ -19,6 +19,7 @@ def remove(db: Database, study: str | None = None, recording: str | None = None,
     Each recording goes in one transaction, so a cut-off run can be repeated.
 
     Args:
+        db: The connection.
         study: The study. It may be left out where only one has the recording.
         recording: The one recording to remove.
         purge: Also overwrite what was deleted in the files of teamdb's own server, which stops for some seconds. A
@@ -51,22 +52,28 @@ def remove(db: Database, study: str | None = None, recording: str | None = None,
 def _delete(db: Database, study: str, recording: str | None) -> list[str]:
     wanted = None if recording is None else [recording]
     names = [row["name"] for row in db.read("graph/recordings", study=study, recordings=wanted)]
-
-    def drop(transaction: Transaction, name: str | None) -> None:
-        # A purge takes this lock too, and so cannot overtake a commit.
-        transaction.run("schema/claim-format")
-        for model in transaction.run("load/trained-models", study=study, recording=name):
-            transaction.run("load/delete-model", model=model["key"])
-        transaction.run("load/clear-recording", study=study, recording=name)
-        transaction.run("load/delete-recording", study=study, recording=name)
-        if name == (names or [None])[-1]:
-            transaction.run("load/delete-detached", study=study, recordings=wanted)
-            transaction.run("load/write-behaviors", study=study)
-            transaction.run("load/delete-empty-study", study=study)
+    # A study with no recordings still takes one step, which deletes what is left of it.
+    steps = names or [None]
 
     # Files go first. Once a recording is out of the database, running this again could no longer find them.
     shutil.rmtree(folders.comparisons(study), ignore_errors=True)
-    for name in names or [None]:
+    for name in steps:
         shutil.rmtree(folders.derived(study, name), ignore_errors=True)
-        db.write(partial(drop, name=name))
+        db.write(partial(_delete_recording, study=study, name=name, wanted=wanted, is_last=name == steps[-1]))
     return names
+
+
+def _delete_recording(
+    transaction: Transaction, *, study: str, name: str | None, wanted: list[str] | None, is_last: bool
+) -> None:
+    """With the last of the `wanted` recordings go their loose ends, and the study if it is then empty."""
+    # A purge takes this lock too, and so cannot overtake a commit.
+    transaction.run("schema/claim-format")
+    for model in transaction.run("load/trained-models", study=study, recording=name):
+        transaction.run("load/delete-model", model=model["key"])
+    transaction.run("load/clear-recording", study=study, recording=name)
+    transaction.run("load/delete-recording", study=study, recording=name)
+    if is_last:
+        transaction.run("load/delete-detached", study=study, recordings=wanted)
+        transaction.run("load/write-behaviors", study=study)
+        transaction.run("load/delete-empty-study", study=study)

@@ -31,8 +31,14 @@ class Study:
     @classmethod
     def from_node(cls, node: dict[str, Any]) -> Self:
         targets = {fields["name"]: Target.from_json(fields) for fields in json.loads(node["targets"])}
-        settings = (node[name] for name in ("name", "window_s", "segment_windows", "simulated"))
-        return cls(*settings, targets=targets, extraction=json.loads(node["extraction"]))  # type: ignore[misc]
+        return cls(
+            name=node["name"],
+            window_s=node["window_s"],
+            segment_windows=node["segment_windows"],
+            simulated=node["simulated"],
+            targets=targets,
+            extraction=json.loads(node["extraction"]),
+        )
 
     def to_node(self) -> dict[str, Any]:
         targets = json.dumps([asdict(target) for target in self.targets.values()])
@@ -55,36 +61,58 @@ def find_study(
     db: Database, name: str | None = None, *, recording: str | None = None, target: str | Sequence[str] | None = None
 ) -> Study:
     """The study with this name, or the only one that has this recording and target (of several, the first)."""
-    candidates, target = stored_studies(db), next(iter(listed(target)), None)
+    candidates = stored_studies(db)
     if not candidates:
         raise TeamdbError("No study is loaded yet. Try: teamdb load PATH, or teamdb demo")
     if name is not None:
-        known = [study.name for study in candidates]
-        candidates = [study for study in candidates if study.name == name]
-        if not candidates:
-            raise TeamdbError(f"There is no study named {name}. {nearest(name, known)}")
+        candidates = _named(candidates, name)
     if recording is not None:
-        names = [study.name for study in candidates]
-        holders = {row["study"] for row in db.read("graph/recording-studies", studies=names, recording=recording)}
-        if not holders:
-            known = [
-                row["name"] for study in names for row in db.read("graph/recordings", study=study, recordings=None)
-            ]
-            where = f" in the study {name}" if name else ""
-            raise TeamdbError(f"There is no recording named {recording}{where}. {nearest(recording, known)}")
-        candidates = [study for study in candidates if study.name in holders]
-    if target is not None and target.casefold() not in BUILT_IN and len(candidates) > 1:
-        known = [known_target for study in candidates for known_target in study.targets]
-        candidates = [study for study in candidates if target.casefold() in map(str.casefold, study.targets)]
-        if not candidates:
-            raise TeamdbError(f"No study has a target named {target}. {nearest(target, known)}")
+        candidates = _with_recording(db, candidates, recording, study_name=name)
+    target_names = listed(target)
+    if target_names and len(candidates) > 1:
+        candidates = _with_target(candidates, target_names[0])
     if len(candidates) > 1:
         raise TeamdbError(f"Several studies fit: {', '.join(study.name for study in candidates)}. Choose with --study.")
     return candidates[0]
 
 
+def _named(candidates: list[Study], name: str) -> list[Study]:
+    fitting = [study for study in candidates if study.name == name]
+    if not fitting:
+        raise TeamdbError(f"There is no study named {name}. {nearest(name, [study.name for study in candidates])}")
+    return fitting
+
+
+def _with_recording(db: Database, candidates: list[Study], recording: str, study_name: str | None) -> list[Study]:
+    names = [study.name for study in candidates]
+    holders = {row["study"] for row in db.read("graph/recording-studies", studies=names, recording=recording)}
+    if not holders:
+        recording_names = [
+            row["name"] for name in names for row in db.read("graph/recordings", study=name, recordings=None)
+        ]
+        place = f" in the study {study_name}" if study_name else ""
+        raise TeamdbError(f"There is no recording named {recording}{place}. {nearest(recording, recording_names)}")
+    return [study for study in candidates if study.name in holders]
+
+
+def _with_target(candidates: list[Study], target: str) -> list[Study]:
+    if target.casefold() in BUILT_IN:
+        return candidates
+    fitting = [study for study in candidates if target.casefold() in map(str.casefold, study.targets)]
+    if not fitting:
+        target_names = [name for study in candidates for name in study.targets]
+        raise TeamdbError(f"No study has a target named {target}. {nearest(target, target_names)}")
+    return fitting
+
+
 def studies(db: Database) -> pd.DataFrame:
-    """One row for each study, with its size, its targets and its trained models."""
+    """List the studies that are loaded.
+
+    Args:
+        db: The connection.
+    Returns:
+        A row for each study, with its size, its targets and its trained models.
+    """
     import pandas as pd
 
     columns = ["study", "recordings", "teams", "members", "utterances", "states", "hours", "targets", "models"]

@@ -36,9 +36,11 @@ class Model:
 
     @classmethod
     def from_node(cls, study: Study, node: dict[str, Any], held_out: list[list[str]]) -> Self:
-        then, now = Target.from_json(json.loads(node["target_definition"])), study.target(node["target"])
-        stale = node["stale"] or (then.kind, then.scale, then.built_in) != (now.kind, now.scale, now.built_in)
-        target = replace(then, better=now.better)
+        as_trained = Target.from_json(json.loads(node["target_definition"]))
+        current = study.target(node["target"])
+        stale = node["stale"] or _definition(as_trained) != _definition(current)
+        # Which end is better changes nothing that was learned.
+        target = replace(as_trained, better=current.better)
         return cls(study, target, node["name"], stale, held_out, node)
 
     @property
@@ -64,28 +66,29 @@ class Model:
 
     def recording(self, db: Database, name: str) -> Recording:
         """As `recordings`, for one that is to be scored."""
-        (found,) = self.recordings(db, [name])
-        if not found.members:
+        (recording,) = self.recordings(db, [name])
+        if not recording.members:
             raise TeamdbError(
                 f"The model reads only the {self.node['members']}, and {name} has no leader or no others."
             )
-        return found
+        return recording
 
     def learned_from(self, db: Database) -> list[Recording]:
         return self.recordings(db, [row["recording"] for row in db.read("learn/examples", model=self.key)])
 
     def is_stale(self, db: Database) -> bool:
         """Whether what it learned from has changed, by a load or in Cypher."""
+        if self.stale:
+            return True
         try:
-            return self.stale or self.node.get("fingerprint") != fingerprint(
-                db, self.study, self.target, self.learned_from(db)
-            )
+            return self.node.get("fingerprint") != fingerprint(db, self.study, self.target, self.learned_from(db))
         except MisfitError:
             return True
 
     def fold_for(self, recording: Recording) -> int:
         """The fold whose models never saw this recording's team."""
         team = team_of(recording, self.node["teams"])
+        # The exact name counts before one that differs in case or spacing.
         for spelling in (str, folded):
             for index, held_out in enumerate(self.folds):
                 if spelling(team) in map(spelling, held_out):
@@ -97,16 +100,20 @@ class Model:
         return {"target": self.target.name, "model": self.name, "skill": self.skill, "simulated": self.study.simulated}
 
 
+def _definition(target: Target) -> tuple:
+    return target.kind, target.scale, target.built_in
+
+
 def fingerprint(db: Database, study: Study, target: Target, learned: Sequence[Recording]) -> str:
     """Stands for all that a model reads of these recordings: every bit of their states, edges, members and ratings."""
     features = sorted({feature for recording in learned for feature in recording.features})
     digest = hashlib.sha256()
-    for line in timelines(db, study.name, sorted(learned, key=lambda recording: recording.name), features):
-        digest.update(_described(line.recording, target).encode())
-        for marks in (line.present, line.broadcast, line.identity):
+    for timeline in timelines(db, study.name, sorted(learned, key=lambda recording: recording.name), features):
+        digest.update(_described(timeline.recording, target).encode())
+        for marks in (timeline.present, timeline.broadcast, timeline.identity):
             digest.update(marks.tobytes())
         for feature in features:
-            values = line.values[feature].ravel().tolist()
+            values = timeline.values[feature].ravel().tolist()
             if feature.kind == "vector":
                 values = [hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else value for value in values]
             digest.update(repr(values).encode())
@@ -139,21 +146,23 @@ def find_model(db: Database, study: Study, target: str | None, name: str | None)
         raise TeamdbError(f"{target or study.name} has no model yet. Run: teamdb train --target {target or 'TARGET'}")
     named = [model for model in models if name is None or model.name == name.lower()]
     if not named:
-        raise TeamdbError(f"No model {name} has been trained for it. {nearest(name or '', (m.name for m in models))}")
-    if named[0].is_stale(db):
+        model_names = [model.name for model in models]
+        raise TeamdbError(f"No model {name} has been trained for it. {nearest(name or '', model_names)}")
+    latest = named[0]
+    if latest.is_stale(db):
         raise TeamdbError(
-            f"The data that {named[0].name} learned {named[0].target.name} from has changed since. "
-            f"Run: teamdb train --target {named[0].target.name}"
+            f"The data that {latest.name} learned {latest.target.name} from has changed since. "
+            f"Run: teamdb train --target {latest.target.name}"
         )
-    return named[0]
+    return latest
 
 
 def model_to_use(
     db: Database, target: str | None, model: str | None, study: str | None, recording: str | None = None
 ) -> Model:
     """What `predict`, `explain` and `watch` work with. The user is told if it has shown no skill."""
-    found = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
-    refuse_mixed_voice(db, found.study)
-    if not found.skill:
-        log.warning("%s showed no skill for %s, so do not act on these rows.", found.name, found.target.name)
-    return found
+    chosen = find_model(db, find_study(db, study, recording=recording, target=target), target, model)
+    refuse_mixed_voice(db, chosen.study)
+    if not chosen.skill:
+        log.warning("%s showed no skill for %s, so do not act on these rows.", chosen.name, chosen.target.name)
+    return chosen

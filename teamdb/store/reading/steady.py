@@ -72,4 +72,6 @@ def read_steadily(db: Database, study: str, read: Callable[[Study], Result], *, 
 def _version(db: Database, name: str) -> _Version:
     rows = db.read("graph/versions", study=name)
     study = find_study(db, name)
-    return _Version(study, **(rows[0] if rows else {"recordings": [], "models": []}))
+    if not rows:
+        return _Version(study, recordings=[], models=[])
+    return _Version(study, rows[0]["recordings"], rows[0]["models"])

@@ -13,7 +13,9 @@ log = logging.getLogger(__name__)
 
 def team_of(recording: Recording, teams: str) -> str:
     """The team that the members sheet gives. With none, or with `teams="recording"`, the recording is its own."""
-    return recording.name if teams == "recording" else recording.team or recording.name
+    if teams == "recording" or not recording.team:
+        return recording.name
+    return recording.team
 
 
 def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, str]:
@@ -26,30 +28,39 @@ def teams_of(recordings: Sequence[Recording], teams: str = "team") -> dict[str, 
     # Recordings that were loaded apart may spell one team in different ways.
     spellings = {folded(team): team for team in sorted(assigned.values(), reverse=True)}
     assigned = {name: spellings[folded(team)] for name, team in assigned.items()}
-    by_person = defaultdict(set)
+    _warn_of_shared_people(recordings, assigned)
+    return assigned
+
+
+def _warn_of_shared_people(recordings: Sequence[Recording], team_by_recording: dict[str, str]) -> None:
+    teams_by_person = defaultdict(set)
     for recording in recordings:
-        for person in filter(None, (member["person"] for member in recording.members)):
-            by_person[folded(person)].add(assigned[recording.name])
-    if shared := sorted(person for person, their_teams in by_person.items() if len(their_teams) > 1):
+        for member in recording.members:
+            if member["person"]:
+                teams_by_person[folded(member["person"])].add(team_by_recording[recording.name])
+    shared = sorted(person for person, teams in teams_by_person.items() if len(teams) > 1)
+    if shared:
         log.warning(
             "In more than one team: %s. Those teams are not independent, so results may look surer than they are.",
             some(shared),
         )
-    return assigned
 
 
 def _refuse_recurring_names(recordings: Sequence[Recording]) -> None:
-    by_name: dict[str, dict[str, tuple[str, Recording]]] = defaultdict(dict)
+    """A name in two recordings may be one person, unless both recordings say which team they are of."""
+    teamless = {recording.name for recording in recordings if recording.team is None}
+    # For each name, how each recording that has it spells it.
+    appearances: dict[str, dict[str, str]] = defaultdict(dict)
     for recording in recordings:
-        for member in recording.members:
-            by_name[folded(member["name"])][recording.name] = member["name"], recording
-    for appearances in by_name.values():
-        without_team = [(name, recording) for name, recording in appearances.values() if recording.team is None]
-        if len(appearances) > 1 and without_team:
-            name, teamless = without_team[0]
-            other = next(recording for _, recording in appearances.values() if recording is not teamless)
+        for name in recording.member_names:
+            appearances[folded(name)][recording.name] = name
+    for spelling_in in appearances.values():
+        without_team = [name for name in spelling_in if name in teamless]
+        if len(spelling_in) > 1 and without_team:
+            first = without_team[0]
+            other = next(name for name in spelling_in if name != first)
             raise TeamdbError(
-                f"{name} is in both {teamless.name} and {other.name}, and no team is given for {teamless.name}. "
+                f"{spelling_in[first]} is in both {first} and {other}, and no team is given for {first}. "
                 "Results look surer than they are if one team is counted as several.\n"
                 "Add a team column to members.csv, or if every recording is of a different team, add --teams recording."
             )

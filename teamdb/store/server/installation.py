@@ -49,7 +49,8 @@ class Installation:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home.resolve() if home else folders.home()
         self.folder = self.home / "neo4j"
-        self._password, self._settings = self.folder / "password", self.folder / "conf" / "neo4j.conf"
+        self._password = self.folder / "password"
+        self._settings = self.folder / "conf" / "neo4j.conf"
         self.purge_note = self.folder / "purge-owed"
 
     @property
@@ -94,10 +95,10 @@ class Installation:
             stdin=stdin,
             capture_output=True,
         )
-        said = (done.stdout + done.stderr).decode(errors="replace")
+        printed = (done.stdout + done.stderr).decode(errors="replace")
         if done.returncode:
-            raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{last_causes(said)}")
-        return said
+            raise TeamdbError(f"Neo4j's {' '.join(arguments[:2])} failed in {self.folder}:\n{last_causes(printed)}")
+        return printed
 
     def _configure(self, bolt_port: int, http_port: int, *, repair: bool) -> None:
         text = _CONFIGURATION.format(bolt_port=bolt_port, http_port=http_port, strict=str(not repair).lower())
@@ -108,7 +109,9 @@ class Installation:
 
     def _settle_data(self) -> None:
         """Finish a replacement of the data, from whichever step it has reached."""
-        data, new, old = (self.folder / name for name in ("data", "data.new", "data.old"))
+        data = self.folder / "data"
+        new = self.folder / "data.new"
+        old = self.folder / "data.old"
         if new.exists():
             if data.exists():
                 data.rename(old)
@@ -117,4 +120,6 @@ class Installation:
 
 
 def last_causes(output: str) -> str:
-    return "\n".join([line for line in output.splitlines() if line.strip() and not line.startswith("\t")][-4:])
+    """The end of Java's output, without the frames of its stack traces."""
+    messages = [line for line in output.splitlines() if line.strip() and not line.startswith("\t")]
+    return "\n".join(messages[-4:])

@@ -73,9 +73,8 @@ class LocalServer(Installation):
 
     def status(self) -> dict[str, object]:
         server = self.running()
-        changing = "stopping" if self._stopping.exists() else "starting"
         return {
-            "status": "stopped" if server is None else "running" if server.ready else changing,
+            "status": self._phase(server),
             "uri": server and server.uri,
             "username": USERNAME,
             "password_file": str(self._password) if self._password.exists() else None,
@@ -83,9 +82,17 @@ class LocalServer(Installation):
             "home": str(self.home),
         }
 
+    def _phase(self, server: Running | None) -> str:
+        if server is None:
+            return "stopped"
+        if server.ready:
+            return "running"
+        return "stopping" if self._stopping.exists() else "starting"
+
     def start(self) -> Running:
         """Start the server unless it is up, and wait until it answers."""
-        if (server := self.running()) and server.ready:
+        server = self.running()
+        if server and server.ready:
             return server
         with self.exclusive("server"):
             if self._stopping.exists():
@@ -110,9 +117,9 @@ class LocalServer(Installation):
 
     def drop_trials(self) -> None:
         """Delete the servers that restores which were cut off have left behind."""
-        for left in self.folder.glob("restoring-*"):
-            LocalServer(left).stop()
-            shutil.rmtree(left)
+        for home in self.folder.glob("restoring-*"):
+            LocalServer(home).stop()
+            shutil.rmtree(home)
 
     def kill(self) -> None:
         """End a server whose write failed. Stopped gently, it would write those bytes again and spoil its log."""
@@ -136,7 +143,8 @@ class LocalServer(Installation):
             yield
 
     def _shut_down(self) -> None:
-        server, began = self.running(), time.monotonic()
+        server = self.running()
+        began = time.monotonic()
         self._state.unlink(missing_ok=True)
         if server:
             self._stopping.touch()
@@ -192,19 +200,23 @@ class LocalServer(Installation):
 
     def _await(self, server: Running) -> Running:
         deadline = time.monotonic() + START_TIMEOUT_S
-        while "Started." not in (output := self._output.read_text(encoding="utf-8", errors="replace")):
+        while "Started." not in self._printed():
             self._need_room("start")
             if not _alive(server.pid):
-                taken = "already in use" in output
-                raise TeamdbError(
-                    "Another program took the port that Neo4j was about to use. Run the command again."
-                    if taken
-                    else f"Neo4j did not start. The end of {self._output}:\n{last_causes(output)}"
-                )
+                raise TeamdbError(self._why_it_ended())
             if time.monotonic() > deadline:
                 raise TeamdbError(f"Neo4j has not started after {START_TIMEOUT_S} s. See {self._output}.")
             time.sleep(0.1)
         return self._record(Running(server.pid, server.bolt_port, server.http_port, ready=True))
+
+    def _printed(self) -> str:
+        return self._output.read_text(encoding="utf-8", errors="replace")
+
+    def _why_it_ended(self) -> str:
+        printed = self._printed()
+        if "already in use" in printed:
+            return "Another program took the port that Neo4j was about to use. Run the command again."
+        return f"Neo4j did not start. The end of {self._output}:\n{last_causes(printed)}"
 
     def _record(self, server: Running) -> Running:
         with replacing(self._state) as draft:

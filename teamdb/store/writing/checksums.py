@@ -7,17 +7,13 @@ import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from teamdb.store.writing.recordings import Properties, RecordingGraph
+from teamdb.store.graph import BOOKKEEPING, CHECKSUMS, PARTS, Properties, RecordingGraph
 
-PROPERTY = "teamdb_checksums"
-PARTS = ("utterances", "members", "ratings", "turns", "states")
-# These say where a node belongs and how it was stored, and are no part of what was recorded.
-BOOKKEEPING = ("study", "recording", "teamdb_key", "teamdb_properties", PROPERTY)
+PROPERTY = CHECKSUMS
 
 # An edge's type, how many places before this node its other end lies, and its offset in milliseconds or else 0.
 Edge = tuple[str, int, int]
@@ -56,8 +52,10 @@ def recording_nodes(properties: Properties) -> list[Node]:
 
 def nodes_of(graph: RecordingGraph) -> Nodes:
     """What storing the graph writes."""
-    nodes = {part: [Node(row, [], key) for key, row in enumerate(getattr(graph, part))] for part in PARTS}
-    states, turns, utterances = nodes["states"], nodes["turns"], nodes["utterances"]
+    nodes = {part: [Node(properties, [], key) for key, properties in enumerate(getattr(graph, part))] for part in PARTS}
+    states = nodes["states"]
+    turns = nodes["turns"]
+    utterances = nodes["utterances"]
     for speaker, listener in graph.broadcast:
         states[speaker].edges.append(("BROADCAST", speaker - listener, 0))
     for earlier, later in graph.identity:
@@ -96,7 +94,8 @@ class Checksums:
 
     def with_tail(self, cut: Nodes, added: Nodes) -> Checksums:
         """What these become when the last nodes of some kinds are `cut`, and others are `added` in their place."""
-        nodes, edges = dict(self.nodes), dict(self.edges)
+        nodes = dict(self.nodes)
+        edges = dict(self.edges)
         for kind in cut:
             kept = len(nodes[kind]) - len(cut[kind])
             nodes[kind] = nodes[kind][:kept] + [node.checksum for node in added[kind]]

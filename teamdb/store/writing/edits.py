@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
 from teamdb.errors import some
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.writing import checksums
 from teamdb.store.writing.checksums import Checksums, Node, Nodes
-from teamdb.store.writing.recordings import RecordingGraph
 from teamdb.store.writing.stored import Stored
 
 # The properties that tell the nodes of one kind apart, and by which a message names one.
@@ -22,7 +22,8 @@ _PLACE = {
 def undone(stored: Stored, graph: RecordingGraph) -> list[str]:
     """A line for each thing done in Cypher that `graph` does not agree with."""
     lost = [f"{addition}, added in Cypher" for addition in stored.additions]
-    incoming, written = checksums.nodes_of(graph), stored.written()
+    incoming = checksums.nodes_of(graph)
+    written = stored.written()
     if written is None and stored.properties.get("live"):
         # The digest of a watch that was cut off stands for its last step alone, so only the input can vouch for it.
         written = Checksums.of(stored.nodes)
@@ -30,24 +31,33 @@ def undone(stored: Stored, graph: RecordingGraph) -> list[str]:
     if written is None:
         return lost + _differences(stored.nodes, incoming)
     for kind, nodes in stored.nodes.items():
-        edited = _beyond(nodes, written.nodes[kind])
-        if reverted := _beyond(edited, [node.checksum for node in incoming[kind]]):
-            lost.append(f"the edit in Cypher to {_named(kind, reverted)}")
-        deleted = len(nodes) < len(written.nodes[kind])
-        if deleted and (returning := _elsewhere(kind, incoming[kind], nodes)):
-            lost.append(f"a deletion in Cypher, which the files may bring back as {_named(kind, returning)}")
-        elif checksums.edge_total(nodes) != written.edges[kind] and (
-            relinked := _relinked(kind, nodes, incoming[kind])
-        ):
+        lost += _undone_of_kind(kind, nodes, incoming[kind], written)
+    return lost
+
+
+def _undone_of_kind(kind: str, nodes: list[Node], incoming: list[Node], written: Checksums) -> list[str]:
+    lost = []
+    edited = _beyond(nodes, written.nodes[kind])
+    reverted = _beyond(edited, [node.checksum for node in incoming])
+    if reverted:
+        lost.append(f"the edit in Cypher to {_named(kind, reverted)}")
+
+    has_deletions = len(nodes) < len(written.nodes[kind])
+    returning = _elsewhere(kind, incoming, nodes) if has_deletions else []
+    if returning:
+        lost.append(f"a deletion in Cypher, which the files may bring back as {_named(kind, returning)}")
+    elif checksums.edge_total(nodes) != written.edges[kind]:
+        relinked = _relinked(kind, nodes, incoming)
+        if relinked:
             lost.append(f"the edit in Cypher to the relationships of {_named(kind, relinked)}")
     return lost
 
 
 def is_as_written(stored: Stored, written: Nodes) -> bool:
     """Whether the nodes of the kinds in `written` are just those."""
-    return not stored.additions and Checksums.of({kind: stored.nodes[kind] for kind in written}) == Checksums.of(
-        written
-    )
+    if stored.additions:
+        return False
+    return Checksums.of({kind: stored.nodes[kind] for kind in written}) == Checksums.of(written)
 
 
 def _differences(stored: Nodes, incoming: Nodes) -> list[str]:
@@ -73,7 +83,8 @@ def _elsewhere(kind: str, nodes: list[Node], others: list[Node]) -> list[Node]:
 
 def _unmatched(nodes: list[Node], mark_of: Callable[[Node], Hashable], marks: Iterable[Hashable]) -> list[Node]:
     """The nodes that are left when each mark has accounted for one."""
-    unused, left = Counter(marks), []
+    unused = Counter(marks)
+    left = []
     for node in nodes:
         mark = mark_of(node)
         unused[mark] -= 1

@@ -2,104 +2,75 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-from teamdb.features import Feature
+from teamdb.store.graph import CHECKSUMS, Properties, RecordingGraph
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing import checksums
+from teamdb.store.writing.checksums import Checksums, nodes_of
 
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Transaction
 
-Properties = dict[str, Any]
-
+# The kinds of node that lie along a recording's time, and to which a watch adds.
 KINDS = ("states", "turns", "utterances")
 # For each of the kinds, its nodes' element ids in order.
 Ids = dict[str, list[str]]
 
-
-@dataclass(frozen=True)
-class RecordingGraph:
-    """A recording as node properties. Edges are pairs of positions in `states`, `turns` or `utterances`."""
-
-    name: str
-    properties: Properties
-    features: list[Feature]
-    members: list[Properties]
-    states: list[Properties]
-    broadcast: list[list[int]]
-    identity: list[list[int]]
-    utterances: list[Properties]
-    ratings: list[Properties]
-    turns: list[Properties]
-    next_turn: list[list[int]]
-    follows: list[list[int]]
-
-    @cached_property
-    def digest(self) -> str:
-        """Equal for equal content, however the files spelled it."""
-        content = [getattr(self, name) for name in self.__dataclass_fields__]
-        encoded = json.dumps(content, default=lambda item: item.hex() if isinstance(item, bytes) else asdict(item))
-        return hashlib.sha256(encoded.encode()).hexdigest()
-
-    def node(self) -> Properties:
-        parts = (self.members, self.states, self.utterances, self.ratings, self.turns)
-        node = {
-            **self.properties,
-            "name": self.name,
-            "digest": self.digest,
-            "features": json.dumps([asdict(feature) for feature in self.features]),
-        }
-        written = set(node).union(*(properties for part in parts for properties in part))
-        return {**node, "teamdb_properties": sorted(written.union(checksums.BOOKKEEPING))}
+_KIND_JOINED_BY = {"broadcast": "states", "identity": "states", "next_turn": "turns", "follows": "utterances"}
 
 
 def write(db: Database, study: Study, graph: RecordingGraph, *, with_ids: bool = False) -> Ids:
     """Store the recording in place of any of that name, and mark the models that learned from that one as stale."""
-    where = {"study": study.name, "recording": graph.name}
-    node = graph.node() | {checksums.PROPERTY: checksums.Checksums.of(checksums.nodes_of(graph)).to_text()}
+    node = graph.node() | {CHECKSUMS: Checksums.of(nodes_of(graph)).to_text()}
+    return db.write(partial(_replace, study=study, graph=graph, node=node, with_ids=with_ids))
 
-    def work(transaction: Transaction) -> Ids:
-        digest = transaction.run("load/claim-recording", **where)[0]["digest"]
-        if digest == graph.digest and not with_ids:
-            return {}
-        if digest is not None:
-            transaction.run("load/mark-stale", **where)
-            transaction.run("load/clear-recording", **where)
-        transaction.run("load/write-recording", **where, properties=node, members=graph.members, ratings=graph.ratings)
-        ids = write_timeline(transaction, study, graph, {kind: [] for kind in KINDS}, dict.fromkeys(KINDS, 0), with_ids)
-        # Last, because parallel writers queue for the study's lock from here until they commit.
-        transaction.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[graph.name])
-        return ids
 
-    return db.write(work)
+def _replace(transaction: Transaction, study: Study, graph: RecordingGraph, node: Properties, with_ids: bool) -> Ids:
+    run = partial(transaction.run, study=study.name, recording=graph.name)
+    stored_digest = run("load/claim-recording")[0]["digest"]
+    if stored_digest == graph.digest and not with_ids:
+        return {}
+    if stored_digest is not None:
+        run("load/mark-stale")
+        run("load/clear-recording")
+    run("load/write-recording", properties=node, members=graph.members, ratings=graph.ratings)
+    no_ids: Ids = {kind: [] for kind in KINDS}
+    ids = write_timeline(transaction, study, graph, earlier=no_ids, first=dict.fromkeys(KINDS, 0), with_ids=with_ids)
+    # Last, because parallel writers queue for the study's lock from here until they commit.
+    transaction.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[graph.name])
+    return ids
 
 
 def write_timeline(
     transaction: Transaction, study: Study, graph: RecordingGraph, earlier: Ids, first: dict[str, int], with_ids: bool
 ) -> Ids:
     """Add the graph's nodes past those that are stored as `earlier`, with keys from `first`, and the edges to them."""
-    nodes = {kind: getattr(graph, kind)[len(earlier[kind]) :] for kind in KINDS}
-    edges = {}
-    for name, kind in {
-        "broadcast": "states",
-        "identity": "states",
-        "next_turn": "turns",
-        "follows": "utterances",
-    }.items():
-        stored, pairs = len(earlier[kind]), getattr(graph, name)
-        edges[name] = [pair for pair in pairs if max(pair) >= stored] if stored else pairs
-    slots = {member["name"]: slot for slot, member in enumerate(graph.members)}
-    where = {"study": study.name, "recording": graph.name, "slots": slots, "earlier": earlier, "first": first}
-    return transaction.run("load/write-timeline", **where, **nodes, **edges, with_ids=with_ids)[0]
+    new_nodes = {kind: getattr(graph, kind)[len(earlier[kind]) :] for kind in KINDS}
+    new_edges = {
+        name: _reaching_past(getattr(graph, name), len(earlier[kind])) for name, kind in _KIND_JOINED_BY.items()
+    }
+    (ids,) = transaction.run(
+        "load/write-timeline",
+        study=study.name,
+        recording=graph.name,
+        slots={member["name"]: slot for slot, member in enumerate(graph.members)},
+        earlier=earlier,
+        first=first,
+        with_ids=with_ids,
+        **new_nodes,
+        **new_edges,
+    )
+    return ids
+
+
+def _reaching_past(edges: list[list[int]], stored_count: int) -> list[list[int]]:
+    return [edge for edge in edges if max(edge) >= stored_count] if stored_count else edges
 
 
 def write_study(db: Database, study: Study) -> None:
-    db.write(lambda tx: tx.run("load/write-study", study=study.name, properties=study.to_node(), recordings=[]))
+    node = study.to_node()
+    db.write(lambda transaction: transaction.run("load/write-study", study=study.name, properties=node, recordings=[]))
 
 
 def write_behaviors(db: Database, study: Study) -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from teamdb.features import Feature
+from teamdb.store.graph import BOOKKEEPING, CHECKSUMS, PARTS, Properties, RecordingGraph
 from teamdb.store.writing import checksums
-from teamdb.store.writing.checksums import PARTS, Checksums, Edge, Node, Nodes
-from teamdb.store.writing.recordings import Properties, RecordingGraph
+from teamdb.store.writing.checksums import Checksums, Edge, Node, Nodes
 
 # Neo4j forgets the order of a node's properties, which a digest depends on.
 _RECORDING_ORDER = ("team", "duration_s", "window_s", "windows", "shows", "unattributed_s", "presence_given")
@@ -35,13 +35,13 @@ class Stored:
     def features(self) -> list[Feature]:
         return [Feature(**fields) for fields in json.loads(self.properties.get("features", "[]"))]
 
-    def rows(self, part: str) -> list[Properties]:
+    def properties_of(self, part: str) -> list[Properties]:
         return [node.properties for node in self.nodes[part]]
 
     def written(self) -> Checksums | None:
         """What teamdb wrote. One stored in format 1 has only its digest, so if that does not fit, this is unknown."""
-        if checksums.PROPERTY in self.properties:
-            return Checksums.from_text(self.properties[checksums.PROPERTY])
+        if CHECKSUMS in self.properties:
+            return Checksums.from_text(self.properties[CHECKSUMS])
         graph = self._graph()
         try:
             unedited = graph.digest == self.properties.get("digest")
@@ -51,9 +51,9 @@ class Stored:
         return Checksums.of(checksums.nodes_of(graph)) if unedited else None
 
     def _graph(self) -> RecordingGraph:
-        of_states = [feature.name for feature in self.features if feature.group != "role"]
-        orders = _PART_ORDER | {"states": ("member", "role", "t", "start_s", *of_states, "behavior")}
-        parts = {part: [_ordered(row, orders[part]) for row in self.rows(part)] for part in PARTS}
+        state_features = [feature.name for feature in self.features if feature.group != "role"]
+        orders = _PART_ORDER | {"states": ("member", "role", "t", "start_s", *state_features, "behavior")}
+        parts = {part: [_ordered(node.properties, orders[part]) for node in self.nodes[part]] for part in PARTS}
         return RecordingGraph(
             name=self.properties.get("name", ""),
             properties={name: self.properties[name] for name in _RECORDING_ORDER if name in self.properties},
@@ -78,18 +78,20 @@ def read_stored(
     properties = next((row["properties"] for row in rows if row["kind"] == "recording"), None)
     if properties is None:
         return None
-    known = set(properties.get("teamdb_properties", ()))
-    recorded = known.difference(checksums.BOOKKEEPING)
+    written_names = set(properties.get("teamdb_properties", ()))
+    recorded_names = written_names.difference(BOOKKEEPING)
     nodes: Nodes = {kind: [] for kind in ("recording", *PARTS)}
     additions: set[str] = set()
     for row in rows:
-        additions.update(row["additions"], (f"the property {name}" for name in row["properties"].keys() - known))
-        content = {name: value for name, value in row["properties"].items() if name in recorded}
-        key = row["properties"]["teamdb_key"]
+        additions.update(row["additions"])
+        additions.update(f"the property {name}" for name in row["properties"].keys() - written_names)
+        content = {name: value for name, value in row["properties"].items() if name in recorded_names}
         if row["kind"] == "recording":
             nodes["recording"] = checksums.recording_nodes(content)
         else:
-            nodes[row["kind"]].append(Node(content, [_edge(key, *edge) for edge in row["edges"]], key, row["in_place"]))
+            key = row["properties"]["teamdb_key"]
+            edges = [_edge(key, *edge) for edge in row["edges"]]
+            nodes[row["kind"]].append(Node(content, edges, key, row["in_place"]))
     for part in PARTS:
         nodes[part].sort(key=lambda node: (isinstance(node.key, str), node.key))
     return Stored(properties, nodes, sorted(additions))
