@@ -18,7 +18,7 @@ CLASSES = (
 
 
 def classify(voice: Any, thresholds: Any) -> Any:
-    """The position in `CLASSES` of each row of an array [..., 3].
+    """The position in `CLASSES` of each loudness, harmonics-to-noise ratio and alpha ratio [..., 3].
 
     >>> import numpy as np
     >>> CLASSES[classify(np.array([1.3, 4.0, -11.0]), (0.7, 8.0, -16.0))]
@@ -28,11 +28,13 @@ def classify(voice: Any, thresholds: Any) -> Any:
 
 
 def as_measured(name: str) -> str:
-    """
+    """What was measured, for a class's name.
+
     >>> as_measured("Dominant-Aggressive"), as_measured("Silent")
     ('louder, rougher, brighter', 'silent')
     """
     if name not in CLASSES:
         return name.lower()
     sides = (("quieter", "louder"), ("rougher", "clearer"), ("darker", "brighter"))
-    return ", ".join(side[int(digit)] for side, digit in zip(sides, f"{CLASSES.index(name):03b}", strict=True))
+    digits = f"{CLASSES.index(name):03b}"
+    return ", ".join(high if digit == "1" else low for (low, high), digit in zip(sides, digits, strict=True))

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 
 class TeamdbError(Exception):
@@ -32,31 +33,36 @@ class InputError(TeamdbError):
     SHOWN_PER_FILE = 25
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = sorted(
-            dict.fromkeys(problems), key=lambda p: (p.file, p.line if isinstance(p.line, int) else 0)
-        )
-        by_file: dict[str, list[Problem]] = {}
-        for problem in self.problems:
-            by_file.setdefault(problem.file, []).append(problem)
+        self.problems = sorted(dict.fromkeys(problems), key=_file_and_line)
         lines: list[str] = []
-        for file, found in by_file.items():
-            lines += map(str, found[: self.SHOWN_PER_FILE])
-            if len(found) > self.SHOWN_PER_FILE:
-                lines.append(f"{file}: and {len(found) - self.SHOWN_PER_FILE:,} more.")
+        for file, group in groupby(self.problems, key=lambda problem: problem.file):
+            in_file = list(group)
+            lines += map(str, in_file[: self.SHOWN_PER_FILE])
+            if len(in_file) > self.SHOWN_PER_FILE:
+                lines.append(f"{file}: and {len(in_file) - self.SHOWN_PER_FILE:,} more.")
         super().__init__("\n".join([*lines, "Nothing was loaded."]))
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name closest to a wrong one, or else lists the known names."""
-    folded = {candidate.casefold(): candidate for candidate in known}
-    if close := difflib.get_close_matches(name.casefold(), folded, n=1):
-        return f"Did you mean {folded[close[0]]}?"
-    return f"Known: {some(sorted(folded.values()), 12)}." if folded else "There are none yet."
+def _file_and_line(problem: Problem) -> tuple[str, int]:
+    return problem.file, problem.line if isinstance(problem.line, int) else 0
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str:
+    """A sentence that offers the candidate closest to a wrong name, or else lists the candidates."""
+    by_lower_case = {candidate.casefold(): candidate for candidate in candidates}
+    if not by_lower_case:
+        return "There are none yet."
+    closest = difflib.get_close_matches(name.casefold(), by_lower_case, n=1)
+    if closest:
+        return f"Did you mean {by_lower_case[closest[0]]}?"
+    return f"Known: {some(sorted(by_lower_case.values()), 12)}."
 
 
 def some(names: Sequence[str], most: int = 8) -> str:
-    """
+    """The first names of a list, for a message.
+
     >>> some("abcde", 2), some("ab", 2)
     ('a, b and 3 more', 'a, b')
     """
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -1,17 +1,18 @@
-"""Arguments that take one value or several."""
+"""Names as users type them: several in one argument, and in any case or spacing."""
 
 import unicodedata
 from collections.abc import Sequence
 
 
-def listed(given: str | float | Sequence[str | float] | None, *, lower: bool = False) -> list[str]:
+def listed(argument: str | float | Sequence[str | float] | None, *, lower: bool = False) -> list[str]:
     """One name, several, or a list with commas, each once.
 
     >>> listed(["TE-GIN, te-gcn", "te-gin"], lower=True), listed(7), listed(None)
     (['te-gin', 'te-gcn'], ['7'], [])
     """
-    values = [given] if isinstance(given, str | int | float) else given or []
-    names = (name.strip() for value in values for name in str(value).split(","))
+    if isinstance(argument, str | int | float):
+        argument = [argument]
+    names = (name.strip() for value in argument or () for name in str(value).split(","))
     return list(dict.fromkeys(name.lower() if lower else name for name in names if name))
 
 

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -29,7 +28,8 @@ class Target:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})  # type: ignore[arg-type]
+        tuples = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+        return cls(**(fields | tuples))
 
     def segment_windows(self, study_default: int) -> int:
         return _DURATION_WINDOWS if self.built_in else study_default
@@ -38,18 +38,24 @@ class Target:
         """With duration's classes cut at the mean plus and minus the SD. Any other target is as it was."""
         if not (self.built_in and self.classes and len(durations_s) > 1):
             return self
-        mean, sd = statistics.fmean(durations_s), statistics.stdev(durations_s)
+        mean = statistics.fmean(durations_s)
+        sd = statistics.stdev(durations_s)
         return replace(self, cuts_s=(mean - sd, mean + sd))
 
     def of_duration(self, duration_s: float) -> Outcome:
         if not self.classes:
             return duration_s / 60
         fast_s, slow_s = self.cuts_s or (0, math.inf)
-        return self.classes[(duration_s >= fast_s) + (duration_s > slow_s)]
+        fast, medium, slow = self.classes
+        if duration_s < fast_s:
+            return fast
+        return slow if duration_s > slow_s else medium
 
     @property
     def kind(self) -> Literal["ordinal", "classes", "numeric"]:
-        return "ordinal" if self.scale else "classes" if self.classes else "numeric"
+        if self.scale:
+            return "ordinal"
+        return "classes" if self.classes else "numeric"
 
     @property
     def levels(self) -> tuple[Outcome, ...]:
@@ -76,8 +82,8 @@ class Target:
         True
         """
         if self.classes:
-            (first, count), *rest = Counter(values).most_common(2)
-            return None if rest and rest[0][1] == count else first
+            most_common = statistics.multimode(values)
+            return most_common[0] if len(most_common) == 1 else None
         mean = math.fsum(values) / len(values)
         # Item means such as 13/3 are inexact, and must not tip a true half downward.
         return math.floor(mean + 0.5 + 1e-9) if self.scale else mean

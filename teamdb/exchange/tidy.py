@@ -17,16 +17,22 @@ from teamdb.store.reading.voice_rates import refuse_mixed_voice
 if TYPE_CHECKING:
     from teamdb.store.database import Database, Row
 
-_FIRST = ("study", "recording", "target", "model", "name", "member", "role", "t", "start_s", "end_s")
+_LEADING_COLUMNS = ("study", "recording", "target", "model", "name", "member", "role", "t", "start_s", "end_s")
 
 
 def tables(
     db: Database, study: str | None = None, *, recording: str | None = None, action: str | None = None
 ) -> dict[str, pd.DataFrame]:
-    """By name: recordings, members, states, edges, utterances, turns, ratings, predictions, suggestions and tna.
+    """Read a study, or one recording, as tidy tables.
 
-    Empty tables are left out. `tna` has the actor, time and action that R's tna package reads: each recording is an
-    actor, and its actions are its turns' roles (or members), or the utterance column that `action` names.
+    Args:
+        db: The connection.
+        study: The study, where the recording leaves that open.
+        recording: Only this recording.
+        action: The utterance column that gives `tna` its actions. Default: each turn's role, or else its member.
+    Returns:
+        By name: recordings, members, states, edges, utterances, turns, ratings, predictions, suggestions and tna.
+        Empty tables are left out. `tna` has the actor (the recording), time and action that R's tna package reads.
     """
     name = find_study(db, study, recording=recording).name
     return read_steadily(db, name, partial(read_tables, db, recording=recording, action=action), recording=recording)
@@ -36,11 +42,12 @@ def read_tables(db: Database, study: Study, *, recording: str | None, action: st
     """One attempt at `tables`, for `read_steadily`."""
     find_study(db, study.name, recording=recording)  # The recording may have been removed since the last attempt.
     refuse_mixed_voice(db, study)
-    rows: dict[str, list[Row]] = defaultdict(list)
+    rows_by_table: dict[str, list[Row]] = defaultdict(list)
     for described in recordings(db, study.name, None if recording is None else [recording]):
-        for name, some in db.read("export/nodes", study=study.name, recording=described.name)[0].items():
-            rows[name] += some
-    frames = {name: _frame(some) for name, some in rows.items() if some}
+        (of_recording,) = db.read("export/nodes", study=study.name, recording=described.name)
+        for name, rows in of_recording.items():
+            rows_by_table[name] += rows
+    frames = {name: _frame(rows) for name, rows in rows_by_table.items() if rows}
     frames["tna"] = _tna(frames, action)
     return {name: frame.assign(simulated=True) for name, frame in frames.items()} if study.simulated else frames
 
@@ -49,7 +56,8 @@ def _frame(rows: list[Row]) -> pd.DataFrame:
     frame = pd.DataFrame(rows).drop(columns="teamdb_key", errors="ignore")
     if "source_t" in frame:
         return frame[["recording", "type", "source", "source_t", "target", "target_t"]]
-    return frame[[*(name for name in _FIRST if name in frame), *sorted(frame.columns.difference(_FIRST))]]
+    leading = [name for name in _LEADING_COLUMNS if name in frame]
+    return frame[leading + sorted(frame.columns.difference(leading))]
 
 
 def _tna(frames: dict[str, pd.DataFrame], action: str | None) -> pd.DataFrame:

@@ -31,13 +31,22 @@ log = logging.getLogger(__name__)
 # Each further measure makes the false-discovery correction stricter, so patterns with very many rows are left to be
 # asked for by name.
 DEFAULT_PATTERNS = (
-    *("talk-share", "balance", "transitions", "participation-shifts", "response-latency", "takeovers", "backchannels"),
-    *("long-silences", "monologues", "unanswered-questions", "closed-loops", "behavior-profile"),
+    "talk-share",
+    "balance",
+    "transitions",
+    "participation-shifts",
+    "response-latency",
+    "takeovers",
+    "backchannels",
+    "long-silences",
+    "monologues",
+    "unanswered-questions",
+    "closed-loops",
+    "behavior-profile",
 )
-COLUMNS = [
-    *("target", "group", "pattern", "of", "measure", "mean", "rest_mean", "d", "low", "high"),
-    *("p_value", "q_value", "found", "teams", "spans"),
-]
+_WHAT_IS_TESTED = ["target", "group", "pattern", "of", "measure"]
+_RESULT = ["mean", "rest_mean", "d", "low", "high", "p_value", "q_value", "found", "teams", "spans"]
+COLUMNS = _WHAT_IS_TESTED + _RESULT
 HIGHER = "higher"
 
 
@@ -48,6 +57,7 @@ def contrast(
     *,
     study: str | None = None,
     teams: str = "team",
+    per: str | None = None,
     **parameters: Any,
 ) -> pd.DataFrame:
     """Test which measures of a pattern go with a target, beyond what length and team size explain.
@@ -58,28 +68,33 @@ def contrast(
         name: One of teamdb's patterns, or a .cypher file. Default: the usual ones.
         study: The study, where the target leaves that open.
         teams: "team", or "recording" if every recording is of a different team.
-        parameters: The pattern's own parameters, and `per`.
+        per: "role", which is the default, or "member" to compare the same named people across teams.
+        parameters: The named pattern's own parameters. The rated spans say where it is measured.
     Returns:
         A row for each measure. Counts become rates for each minute. `d` is the effect size, `low` to `high` its 95%
         interval over teams, and `found` says whether it passes at a false-discovery rate of 5% for that target.
     """
     # Not `listed`: the pattern report passes whole names, which may hold a comma.
     target_names = [target] if isinstance(target, str) else list(target)
-    found_study = find_study(db, study, target=target_names)
+    searched = find_study(db, study, target=target_names)
     parameters = {key: value for key, value in parameters.items() if value is not None}
-    if not name and (unplaced := parameters.keys() - {"per"}):
-        raise TeamdbError(f"Name the pattern that {', '.join(sorted(unplaced))} is for.")
-    patterns = [find_pattern(one) for one in ([name] if name else DEFAULT_PATTERNS)]
+    if parameters and not name:
+        raise TeamdbError(f"Name the pattern that {', '.join(sorted(parameters))} is for.")
+    if per is not None:
+        parameters["per"] = per
+    pattern_names: Sequence[str | Path] = [name] if name else DEFAULT_PATTERNS
+    patterns = [find_pattern(pattern_name) for pattern_name in pattern_names]
 
     read = partial(_contrasts, db, target_names=target_names, patterns=patterns, teams=teams, parameters=parameters)
-    table = read_steadily(db, found_study.name, read)
-    if untested := [pattern.name for pattern in patterns if pattern.name not in set(table["pattern"])]:
+    table = read_steadily(db, searched.name, read)
+    untested = [pattern.name for pattern in patterns if pattern.name not in set(table["pattern"])]
+    if untested:
         log.info(
             "Not tested: %s. The files cannot show that, it never varies, or fewer than %d teams have it.",
             ", ".join(untested),
             MIN_TEAMS,
         )
-    return table.assign(simulated=True) if found_study.simulated else table
+    return table.assign(simulated=True) if searched.simulated else table
 
 
 def _contrasts(
@@ -122,7 +137,9 @@ def _groups(target: Target, outcomes: np.ndarray) -> dict[str, np.ndarray]:
     if not target.classes:
         return {HIGHER: outcomes.astype(float)}
     classes = [name for name in target.classes if name in outcomes]
-    return {name: outcomes == name for name in (classes[1:] if len(classes) == 2 else classes)}
+    if len(classes) == 2:
+        classes = classes[1:]
+    return {name: outcomes == name for name in classes}
 
 
 def _design(target: Target, spans: list[RatedSpan]) -> Design:

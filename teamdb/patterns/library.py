@@ -19,7 +19,9 @@ from teamdb.errors import TeamdbError, nearest
 
 _FIELD = re.compile(r"(Needs:|Test:|Compare:|Team:|:params)\s*(.*)")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# Strings, quoted names and comments are matched too, so that a $ inside one is passed over.
 _PARAMETER = re.compile(rf"{_STRING}|`[^`]*`|//[^\n]*|/\*.*?\*/|\$(\w+)", re.DOTALL)
+_STRING_OR_KEY = re.compile(rf"{_STRING}|\w+(?=\s*:)")
 # These say where to look. A file's values for them are only an example for the Browser.
 _PLACE = ("study", "recording")
 
@@ -37,25 +39,31 @@ class Pattern:
 
     @classmethod
     def parse(cls, name: str, text: str) -> Self:
-        comment = [
-            line.strip()[2:].strip() for line in takewhile(lambda line: "//" in line[:4], text.strip().split("\n"))
-        ]
-        fields = {found[1]: found[2] for found in map(_FIELD.fullmatch, comment) if found}
-        needs, compare = (re.findall(r"\w+", fields.get(field, "")) for field in ("Needs:", "Compare:"))
-        defaults = _defaults(name, fields.get(":params", "{}"))
-        description, test = next(iter(comment), ""), fields.get("Test:", "")
-        return cls(name, text, description, needs, test, compare, fields.get("Team:") == "largest", defaults)
+        comment = _opening_comment(text)
+        fields = {match[1]: match[2] for match in map(_FIELD.fullmatch, comment) if match}
+        return cls(
+            name=name,
+            text=text,
+            description=comment[0] if comment else "",
+            needs=re.findall(r"\w+", fields.get("Needs:", "")),
+            test=fields.get("Test:", ""),
+            compare=re.findall(r"\w+", fields.get("Compare:", "")),
+            team_has_largest=fields.get("Team:") == "largest",
+            defaults=_defaults(name, fields.get(":params", "{}")),
+        )
 
     @property
     def parameters(self) -> list[str]:
         """Those that the statement uses or declares."""
-        used = (found[1] for found in _PARAMETER.finditer(self.text) if found[1])
+        used = [match[1] for match in _PARAMETER.finditer(self.text) if match[1]]
         return list(dict.fromkeys([*self.defaults, *used]))
 
-    def filled(self, given: dict[str, Any]) -> dict[str, Any]:
-        """`given` over the defaults. The study has no default, and the recording's is all of them."""
-        defaults = {name: value for name, value in self.defaults.items() if name not in _PLACE}
-        return {**({"recording": None} if "recording" in self.defaults else {}), **defaults, **given}
+    def filled(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`values` over the defaults. The study has no default, and the recording's is all of them."""
+        defaults = {name: default for name, default in self.defaults.items() if name not in _PLACE}
+        if "recording" in self.defaults:
+            defaults["recording"] = None
+        return defaults | values
 
 
 def library() -> list[Pattern]:
@@ -65,25 +73,38 @@ def library() -> list[Pattern]:
 def find_pattern(name: str | Path) -> Pattern:
     """One of teamdb's patterns by name, or a .cypher file by path."""
     if isinstance(name, Path) or name.lower().endswith((".cypher", ".cql")):
-        try:
-            return Pattern.parse(Path(name).stem, Path(name).read_text(encoding="utf-8-sig"))
-        except FileNotFoundError:
-            raise TeamdbError(f"There is no file {name}.") from None
-        except UnicodeDecodeError:
-            raise TeamdbError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    known = {pattern.name: pattern for pattern in library()}
-    if (key := name.lower().replace("_", "-")) not in known:
-        raise TeamdbError(f"There is no pattern named {name}. {nearest(name, known)}")
-    return known[key]
+        return _from_file(name)
+    by_name = {pattern.name: pattern for pattern in library()}
+    spelling = name.lower().replace("_", "-")
+    if spelling not in by_name:
+        raise TeamdbError(f"There is no pattern named {name}. {nearest(name, by_name)}")
+    return by_name[spelling]
 
 
-def _defaults(name: str, text: str) -> dict[str, Any]:
-    """A Cypher map of plain values is JSON, once its keys and strings are in double quotes."""
-
-    def quoted(found: re.Match[str]) -> str:
-        return found[0] if found[0][0] == '"' else json.dumps(found[0].strip("'"))
-
+def _from_file(path: str | Path) -> Pattern:
     try:
-        return dict(json.loads(re.sub(rf"{_STRING}|\w+(?=\s*:)", quoted, text)))
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise TeamdbError(f"There is no file {path}.") from None
+    except UnicodeDecodeError:
+        raise TeamdbError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return Pattern.parse(Path(path).stem, text)
+
+
+def _opening_comment(text: str) -> list[str]:
+    """Its lines, without their slashes. They may be indented by up to two spaces."""
+    lines = takewhile(lambda line: "//" in line[:4], text.strip().split("\n"))
+    return [line.strip()[2:].strip() for line in lines]
+
+
+def _defaults(name: str, cypher_map: str) -> dict[str, Any]:
+    """A Cypher map of plain values is JSON, once its keys and strings are in double quotes."""
+    try:
+        return dict(json.loads(_STRING_OR_KEY.sub(_double_quoted, cypher_map)))
     except (ValueError, TypeError):
         raise TeamdbError(f'{name}: write the defaults as in // :params {{min_s: 10, per: "role"}}') from None
+
+
+def _double_quoted(match: re.Match[str]) -> str:
+    token = match[0]
+    return token if token.startswith('"') else json.dumps(token.strip("'"))

@@ -14,8 +14,8 @@ import pandas as pd
 
 from teamdb.errors import TeamdbError
 from teamdb.evidence.association import MIN_TEAMS
-from teamdb.patterns.finding import checked, lacking
 from teamdb.patterns.library import Pattern
+from teamdb.patterns.parameters import checked, lacking
 from teamdb.patterns.spans import RatedSpan
 from teamdb.store.reading.catalog import Study
 
@@ -42,23 +42,29 @@ def measure_spans(
     cannot_show = lacking(db, pattern, values)
     showing = {number: span for number, span in enumerate(spans) if span.recording.name not in cannot_show}
 
-    found = _rows_by_span(db, pattern, values, showing)
+    table = _rows_by_span(db, pattern, values, showing)
+    measures = pattern.compare or table.select_dtypes("number").columns
     people = set().union(*(span.cast for span in spans))
     columns = {}
-    for label, rows in _by_label(found, people, _comparable(spans, by_member)).items():
+    for label, rows in _by_label(table, people, _comparable(spans, by_member)).items():
         # No row means that it never happened, but only where those that it is about are in the team.
         about = people.intersection(label)
         minutes = pd.Series({number: span.minutes for number, span in showing.items() if about <= span.cast})
-        for measure in pattern.compare or found.select_dtypes("number").columns:
-            by_span = rows[measure].astype(float).groupby(level=0)
-            if measure == "count":
-                rate = by_span.sum().reindex(minutes.index, fill_value=0) / minutes
-                columns[pattern.name, " > ".join(label), "per_minute"] = rate
-            elif TEAM in label and pattern.team_has_largest:
-                columns[pattern.name, " > ".join(label), f"largest_{measure}"] = by_span.max()
-            else:
-                columns[pattern.name, " > ".join(label), measure] = by_span.mean()
+        take_largest = TEAM in label and pattern.team_has_largest
+        for measure in measures:
+            name, by_span = _summarized(rows[measure], minutes, take_largest=take_largest)
+            columns[pattern.name, " > ".join(label), name] = by_span
     return pd.DataFrame(columns, index=range(len(spans)))
+
+
+def _summarized(measure: pd.Series, minutes: pd.Series, *, take_largest: bool) -> tuple[str, pd.Series]:
+    """One value for each span from its rows, and what that value is called."""
+    by_span = measure.astype(float).groupby(level=0)
+    if measure.name == "count":
+        return "per_minute", by_span.sum().reindex(minutes.index, fill_value=0) / minutes
+    if take_largest:
+        return f"largest_{measure.name}", by_span.max()
+    return str(measure.name), by_span.mean()
 
 
 def _rows_by_span(db: Database, pattern: Pattern, values: dict[str, Any], spans: dict[int, RatedSpan]) -> pd.DataFrame:
@@ -74,13 +80,14 @@ def _rows_by_span(db: Database, pattern: Pattern, values: dict[str, Any], spans:
 
 def _comparable(spans: Sequence[RatedSpan], by_member: bool) -> set[str]:
     """The roles, and with `by_member` the names, that enough teams have."""
-    held = {(span.team, who) for span in spans for who in (span.cast if by_member else span.roles)}
-    return {who for who, teams in Counter(who for _, who in held).items() if teams >= MIN_TEAMS}
+    team_has = {(span.team, who) for span in spans for who in (span.cast if by_member else span.roles)}
+    return {who for who, teams in Counter(who for _, who in team_has).items() if teams >= MIN_TEAMS}
 
 
-def _by_label(found: pd.DataFrame, people: set[str], comparable: set[str]) -> dict[Label, pd.DataFrame]:
-    names = [name for name in found if name not in _NOT_LABELS and any(isinstance(cell, str) for cell in found[name])]
-    labels = [tuple(cell for cell in row if isinstance(cell, str)) for row in found[names].to_numpy()]
+def _by_label(table: pd.DataFrame, people: set[str], comparable: set[str]) -> dict[Label, pd.DataFrame]:
+    """The rows of each label that can be compared. If any cannot, all rows also count for the whole team."""
+    names = [name for name in table if name not in _NOT_LABELS and any(isinstance(cell, str) for cell in table[name])]
+    labels = [tuple(cell for cell in row if isinstance(cell, str)) for row in table[names].to_numpy()]
     positions: dict[Label, list[int]] = {}
     has_strangers = False
     for position, label in enumerate(labels):
@@ -92,4 +99,4 @@ def _by_label(found: pd.DataFrame, people: set[str], comparable: set[str]) -> di
         for position, label in enumerate(labels):
             of_team = (TEAM, *(part for part in label if part not in people))
             positions.setdefault(of_team, []).append(position)
-    return {label: found.iloc[positions[label]] for label in sorted(positions)}
+    return {label: table.iloc[positions[label]] for label in sorted(positions)}

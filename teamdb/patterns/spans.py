@@ -45,7 +45,8 @@ def rated_spans(db: Database, study: Study, target: Target, teams: str) -> list[
     rated = [recording for recording in recordings(db, study.name) if recording.rated(target)]
     target = target.fitted([recording.duration_s for recording in rated])
     team_of = teams_of(rated, teams)
-    if (team_count := len(set(team_of.values()))) < MIN_TEAMS:
+    team_count = len(set(team_of.values()))
+    if team_count < MIN_TEAMS:
         raise TeamdbError(f"A contrast needs {target.name} for at least {MIN_TEAMS} teams, not {team_count}.")
     coverage = db.read("graph/coverage", study=study.name, recording=None, windows=True)
     observed = {row["recording"]: row["observed"] for row in coverage}
@@ -54,9 +55,11 @@ def rated_spans(db: Database, study: Study, target: Target, teams: str) -> list[
     longest_span = max(min(lengths), target.segment_windows(1)) if target.built_in else max(lengths)
     spans = []
     for recording in rated:
-        name, window_s = recording.name, recording.window_s
-        for span in segments(name, observed[name], recording.rated(target), target, window_s, longest_span):
-            if span.outcome is not None and (span.scored or not target.built_in):
-                start_s, end_s = span.t * window_s, (span.t + span.windows) * window_s
-                spans.append(RatedSpan(recording, start_s, end_s, team_of[name], span.outcome))
+        window_s = recording.window_s
+        ratings = recording.rated(target)
+        for segment in segments(recording.name, observed[recording.name], ratings, target, window_s, longest_span):
+            if segment.outcome is not None and (segment.scored or not target.built_in):
+                start_s = segment.t * window_s
+                end_s = (segment.t + segment.windows) * window_s
+                spans.append(RatedSpan(recording, start_s, end_s, team_of[recording.name], segment.outcome))
     return spans

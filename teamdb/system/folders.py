@@ -27,13 +27,13 @@ def cache() -> Path:
 
 def derived(study: str, recording: str) -> Path:
     """The folder of features that were extracted from one recording and are slow to extract again."""
-    return home() / "features" / _name(study, recording)
+    return home() / "features" / _hashed(study, recording)
 
 
 def comparisons(study: str) -> Path:
     """The folder of a study's finished parts of comparisons, from which one resumes."""
-    return home() / "comparisons" / _name(study)
+    return home() / "comparisons" / _hashed(study)
 
 
-def _name(*of: str) -> str:
-    return hashlib.sha256(repr(of).encode()).hexdigest()[:24]
+def _hashed(*names: str) -> str:
+    return hashlib.sha256(repr(names).encode()).hexdigest()[:24]

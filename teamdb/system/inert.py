@@ -11,7 +11,11 @@ def for_terminal(text: str, keep: str = "") -> str:
     >>> print(for_terminal("\x1b[2Jgone"))
     \x1b[2Jgone
     """
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: match[0] if match[0] in keep else _escaped(match[0]), text)
+
+
+def _escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()
 
 
 def for_spreadsheet(text: str) -> str:

@@ -10,7 +10,9 @@ class Progress:
     """Counts finished work from any thread. Each record carries `label`, `done` and `total`."""
 
     def __init__(self, label: str, total: int) -> None:
-        self.label, self.total, self.done = label, total, 0
+        self.label = label
+        self.total = total
+        self.done = 0
         self._lock = threading.Lock()
         if total:
             self.advance(0)
