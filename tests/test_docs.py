@@ -20,6 +20,10 @@ def test_the_command_reference_is_current():
     assert runpy.run_path(ROOT / "docs/commands.py")["reference"]() == (ROOT / "docs/commands.md").read_text()
 
 
+def test_the_api_reference_is_current():
+    assert runpy.run_path(ROOT / "docs/api.py")["reference"]() == (ROOT / "docs/api.md").read_text()
+
+
 def test_the_python_tour_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -45,13 +49,13 @@ def test_every_timing_feature_is_described():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
 def test_every_pattern_is_in_the_manual():
-    assert [found.name for found in library() if f"`{found.name}`" not in (ROOT / "docs/patterns.md").read_text()] == []
+    assert [entry.name for entry in library() if f"`{entry.name}`" not in (ROOT / "docs/patterns.md").read_text()] == []
 
 
 def test_the_pattern_commands_run(trained, cli, tmp_path, monkeypatch):
