@@ -59,7 +59,7 @@ def read_source(path: Path, reading: Reading, skip: Sequence[Path] = ()) -> Sour
             for file in visible(found) if found.is_dir() else [found]:
                 with reading.attempt(file):
                     source.add(kind, _SHEETS[kind](file, reading))
-        elif found.suffix.lower() in readers.SUFFIXES:
+        elif readers.with_suffix(found.suffix):
             loose.append(found)
 
     folder, audio = entry(path, "transcripts"), entry(path, "audio")

@@ -73,8 +73,7 @@ def build(layout: Layout, extract_for: Study | None = None) -> RecordingGraph:
 def _shows(utterances: pd.DataFrame, measured: Measured, has_behaviors: bool) -> list[str]:
     """What the source can show. A pattern that needs anything else is null for this recording, never zero."""
     timed = bool((utterances["end_ms"] > utterances["start_ms"]).any())
-    # Captions and recognizers mostly put one speaker after another, whatever happened.
-    serial = utterances["file"].str.lower().str.endswith((".vtt", ".srt", ".json")).any()
+    serial = not utterances["shows_overlaps"].all()
     overlapping = measured[Feature("timing", "overlap_s")].max() > _CAPTION_SLOP_S
     shown = {
         "durations": timed,

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from teamdb.errors import InputError, Problem
 from teamdb.etl.intake.settings import Settings
 from teamdb.etl.intake.text import read_text
+
+_FIRST_BYTES = 1 << 16
 
 
 @dataclass
@@ -24,16 +27,37 @@ class Reading:
     uses: list[tuple[str, str, str]] = field(default_factory=list)
     # For each transcript that says so, and each media file that it names: where its time 0 lies in that file.
     media_origins_ms: dict[str, dict[str, int]] = field(default_factory=dict)
+    _held_texts: dict[Path, str] = field(default_factory=dict, repr=False)
 
     def name(self, path: Path) -> str:
         """How messages refer to a file."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     def text(self, path: Path) -> str:
+        if path in self._held_texts:
+            return self._held_texts[path]
         return read_text(path, self.name(path), self.settings.encoding)
 
-    def fault(self, file: str, line: int | str | None, cause: str) -> None:
-        self.problems.append(Problem(file, line if line is None or isinstance(line, str) else int(line), cause))
+    def first_bytes(self, path: Path) -> bytes:
+        """For telling what a file is that may not be text. One whose text is held has none."""
+        if path in self._held_texts:
+            return b""
+        with path.open("rb") as file:
+            return file.read(_FIRST_BYTES)
+
+    @contextmanager
+    def holding(self, path: Path, text: str | None) -> Iterator[None]:
+        """Within this, `text` stands for the file, which is not decoded again and need not exist."""
+        if text is not None:
+            self._held_texts[path] = text
+        try:
+            yield
+        finally:
+            self._held_texts.pop(path, None)
+
+    def fault(self, file: str, line: int | np.integer | str | None, cause: str) -> None:
+        place = line if line is None or isinstance(line, str) else int(line)
+        self.problems.append(Problem(file, place, cause))
 
     def fault_rows(self, rows: pd.DataFrame, cause: str) -> None:
         """A fault for each row. `cause` is a format string over the row's columns."""
@@ -55,5 +79,6 @@ class Reading:
             self.fault(self.name(path), None, f"the file cannot be read: {error.strerror}.")
 
     def finish(self) -> None:
+        """Raise all the faults so far, if there are any."""
         if self.problems:
             raise InputError(self.problems)

@@ -6,8 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+# One row of a table, by column.
+Row = dict[str, Any]
+# One recording's rows of each table.
+Tables = dict[str, pd.DataFrame]
 
-def table(rows: list[dict[str, Any]], file: str) -> pd.DataFrame:
+
+def table(rows: list[Row], file: str) -> pd.DataFrame:
     """A table of rows that were not read from a sheet. Times that a row does not give are blank."""
     blank = {"recording": "", "start_ms": math.nan, "end_ms": math.nan, "clock": False, "file": file, "line": None}
     return pd.DataFrame([blank | row for row in rows])
@@ -28,9 +33,9 @@ class Source:
         if filled:
             self.tables[kind] = pd.concat(filled, ignore_index=True)
 
-    def by_recording(self) -> dict[str, dict[str, pd.DataFrame]]:
+    def by_recording(self) -> dict[str, Tables]:
         """For each recording, in order of name, its rows of each table."""
-        recordings: dict[str, dict[str, pd.DataFrame]] = {}
+        recordings: dict[str, Tables] = {}
         for kind, whole in self.tables.items():
             for name, rows in whole.groupby("recording", sort=False):
                 recordings.setdefault(str(name), {})[kind] = rows

@@ -21,9 +21,16 @@ def identity(row: Row) -> tuple[str, float, float]:
 def stored_rows(db: Database, study: str, recording: str) -> list[Row]:
     """The stored utterances as a reader would give them."""
     rows = [
-        {"member": said["member"], "text": said["text"] or "", "addressee": said["addressee"] or ""}
-        | {f"{side}_ms": float(round(said[f"{side}_s"] * 1000)) for side in ("start", "end")}
-        for said in db.read("graph/utterances", study=study, recording=recording)
+        {
+            "member": utterance["member"],
+            "text": utterance["text"] or "",
+            "addressee": utterance["addressee"] or "",
+            "start_ms": float(round(utterance["start_s"] * 1000)),
+            "end_ms": float(round(utterance["end_s"] * 1000)),
+            # The lines that follow these say what their format can show.
+            "shows_overlaps": True,
+        }
+        for utterance in db.read("graph/utterances", study=study, recording=recording)
     ]
     return table(rows, recording).to_dict("records")
 

@@ -1,10 +1,7 @@
 """Reading a growing transcript with the ordinary readers, a few lines at a time."""
 
 import logging
-import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,117 +9,137 @@ from teamdb.errors import InputError, TeamdbError
 from teamdb.etl import readers
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.settings import Settings
+from teamdb.etl.intake.source import Row
 from teamdb.etl.intake.text import decoded
 from teamdb.etl.readers import private
+from teamdb.etl.readers.format import Content, Format, Growth
 from teamdb.etl.sheets.grid import HEADER_ROWS
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".log", ".vtt", ".srt", ".rttm", ".stm")
 # Readers tell a format's habits from what they see, so new lines are read with this many of those before.
 _CONTEXT_LINES = 120
-_QUOTED_CELL = re.compile(r'(^|[,;\t|])"')
-
-
-@dataclass
-class _InMemory(Reading):
-    content: str = ""
-
-    def text(self, path: Path) -> str:
-        return self.content
 
 
 class GrowingTranscript:
     """A line that cannot be read is reported and passed over, since the meeting goes on."""
 
     def __init__(self, name: str, suffix: str | None, settings: Settings) -> None:
-        """Without a `suffix`, the first lines show the format."""
-        if suffix is not None and suffix.lower() not in SUFFIXES:
-            raise TeamdbError(f"{name} cannot be read while it grows. Use --replay, or one of {', '.join(SUFFIXES)}.")
-        self._name, self._suffix, self._settings = name, suffix and suffix.lower(), settings
+        """A stream has no `suffix`."""
+        self._name = name
+        self._suffix = readers.PLAIN_TEXT if suffix is None else suffix
+        self._settings = settings
         self._lines: list[str] = []
-        self._half, self._read = b"", 0
-        self._head: int | None = None
+        self._unfinished_line = b""
+        self._lines_read = 0
         self._has_private = False
+        self._format: Format | None = None
+        # How many lines from the top are read again with each new entry. The first utterance settles it.
+        self._head_lines: int | None = None
+        # A file that is still empty, or is not text, can be refused only by its name.
+        if formats := readers.with_suffix(self._suffix):
+            self._growth(formats[0])
 
-    def add(self, block: bytes, *, last: bool = False) -> list[dict[str, Any]]:
+    def add(self, block: bytes, *, last: bool = False) -> list[Row]:
         """The utterances that this block completes."""
-        whole, newline, self._half = (self._half + block + b"\n" * (last and bool(self._half))).rpartition(b"\n")
-        if newline:
-            self._take(whole + newline)
-        complete = len(self._lines) if last else self._complete()
-        if complete <= self._read:
+        self._take_block(block, last=last)
+        if len(self._lines) == self._lines_read:
             return []
-        head = self._head or 0
-        start = max(head, self._read - _CONTEXT_LINES) if self._head is not None else 0
         try:
-            table, reading = self._parsed(self._lines[:head] + self._lines[start:complete])
+            return self._new_utterances(last=last)
         except InputError:
-            # A title may come before the header.
-            if self._head is None and not last and complete < HEADER_ROWS:
+            # A title may come before the header, and too few lines may not show the format.
+            if self._head_lines is None and not last and len(self._lines) < HEADER_ROWS:
                 return []
             raise
-        self._has_private |= bool(private.notes(reading))
-        faulty = {problem.line: problem.cause for problem in reading.problems}
-        for line, cause in faulty.items():
-            if isinstance(line, int) and line + start - head > self._read:
-                log.warning("%s, line %d: %s It is left out.", self._name, line + start - head, cause)
-        if self._head is None and len(table):
-            # A table needs its header again. Captions need only their first line.
-            self._head = min(1, int(table["line"].min()) - 1) if self._is_captions() else int(table["line"].min()) - 1
-        table = table[~table["line"].isin(faulty)].assign(line=lambda rows: rows["line"] + start - head)
-        new, self._read = table[table["line"] > self._read], complete
-        return new.to_dict("records")
 
-    def whole(self) -> list[dict[str, Any]]:
+    def whole(self) -> list[Row]:
         """Every utterance so far, as they read with the whole transcript in view. Says how many were private."""
-        if self._head is None and not self._has_private:
+        if self._head_lines is None and not self._has_private:
             return []
-        table, reading = self._parsed(self._lines[: self._read])
+        table, reading = self._parsed(self._lines[: self._lines_read])
         private.warn(reading)
-        return table[~table["line"].isin([problem.line for problem in reading.problems])].to_dict("records")
+        return _without_faults(table, reading).to_dict("records")
 
-    def _take(self, content: bytes) -> None:
-        """Add whole lines. Nothing can be told from a first one that is not text."""
+    def _take_block(self, block: bytes, *, last: bool) -> None:
+        content = self._unfinished_line + block
+        if last and self._unfinished_line:
+            content += b"\n"
+        finished, line_end, self._unfinished_line = content.rpartition(b"\n")
+        if line_end:
+            self._take_lines(finished + line_end)
+
+    def _take_lines(self, content: bytes) -> None:
         try:
             self._lines += decoded(content, self._name, self._settings.encoding).split("\n")[:-1]
         except InputError:
-            if len(lines := content.splitlines(keepends=True)) > 1:
-                for line in lines:
-                    self._take(line)
+            lines = content.splitlines(keepends=True)
+            if len(lines) == 1:
+                self._pass_over_line()
                 return
-            if not self._lines:
-                raise TeamdbError(
-                    f"{self._name} must be in UTF-8 or Windows-1252 to be followed. For UTF-16, use --replay."
-                ) from None
-            self._lines.append("")
-            log.warning("%s, line %d: this is not text. It is left out.", self._name, len(self._lines))
+            for line in lines:
+                self._take_lines(line)
 
-    def _complete(self) -> int:
-        """A cue is complete at a blank line, and a row with an open quotation once that closes, or after ten lines."""
-        count = len(self._lines)
-        if self._is_captions():
-            return next((at for at in range(count, self._read, -1) if not self._lines[at - 1].strip()), self._read)
-        complete, quotes = self._read, 0
-        for at in range(self._read, count):
-            quotes += self._lines[at].count('"') if quotes % 2 or _QUOTED_CELL.search(self._lines[at]) else 0
-            if quotes % 2 == 0 or at - complete >= 10:
-                complete, quotes = at + 1, 0
-        return complete
+    def _pass_over_line(self) -> None:
+        """A line that is not text keeps its number. If it is the first, nothing can be told about the rest."""
+        if not self._lines:
+            raise TeamdbError(
+                f"{self._name} must be in UTF-8 or Windows-1252 to be followed. For UTF-16, use --replay."
+            ) from None
+        self._lines.append("")
+        log.warning("%s, line %d: this is not text. It is left out.", self._name, len(self._lines))
 
-    def _is_captions(self) -> bool:
-        return self._format() in (".vtt", ".srt")
+    def _new_utterances(self, *, last: bool) -> list[Row]:
+        growth = self._growth(self._recognized())
+        unread = self._lines[self._lines_read :]
+        stop = self._lines_read + (len(unread) if last else growth.complete(unread))
+        if stop == self._lines_read:
+            return []
 
-    def _format(self) -> str:
-        top = [line.strip() for line in self._lines[:HEADER_ROWS]]
-        if self._suffix or not any(top):
-            return self._suffix or ".txt"
-        first = next(filter(None, top))
-        signs = {".vtt": first.startswith("WEBVTT"), ".srt": first.isdigit(), ".rttm": first.startswith("SPEAKER ")}
-        return next((suffix for suffix, shown in signs.items() if shown), ".txt")
+        head = self._head_lines or 0
+        start = 0 if self._head_lines is None else max(head, self._lines_read - _CONTEXT_LINES)
+        skipped = start - head
+        table, reading = self._parsed(self._lines[:head] + self._lines[start:stop])
+        self._has_private |= bool(private.notes(reading))
+        self._warn_of_new_faults(reading, skipped)
+        if self._head_lines is None and len(table):
+            above_first = int(table["line"].min()) - 1
+            self._head_lines = above_first if growth.head_lines is None else min(above_first, growth.head_lines)
+
+        table = _without_faults(table, reading)
+        table = table.assign(line=table["line"] + skipped)
+        new = table[table["line"] > self._lines_read]
+        self._lines_read = stop
+        return new.to_dict("records")
+
+    def _warn_of_new_faults(self, reading: Reading, skipped: int) -> None:
+        """The reader did not see the `skipped` lines, so its line numbers are that much too low."""
+        causes = {problem.line: problem.cause for problem in reading.problems}
+        for line, cause in causes.items():
+            if isinstance(line, int) and line + skipped > self._lines_read:
+                log.warning("%s, line %d: %s It is left out.", self._name, line + skipped, cause)
+
+    def _recognized(self) -> Format:
+        """Until an utterance has been read, each new line may show the format to be another."""
+        if self._head_lines is None:
+            self._format = readers.recognized(Content("\n".join(self._lines), self._settings), self._suffix)
+        if self._format is None:
+            raise readers.unrecognized(Path(self._name), Reading(Path()))
+        return self._format
+
+    def _growth(self, form: Format) -> Growth:
+        """Refuses a format that cannot be followed."""
+        if form.growth is None:
+            growing = ", ".join(other.name for other in readers.FORMATS if other.growth)
+            raise TeamdbError(f"{self._name} cannot be read while it grows. Use --replay, or one of: {growing}.")
+        return form.growth
 
     def _parsed(self, lines: list[str]) -> tuple[pd.DataFrame, Reading]:
-        reading = _InMemory(Path(), self._settings, content="\n".join([*lines, ""]))
-        return readers.read_transcript(
-            Path(self._name if self._suffix else self._name + self._format()), reading
-        ), reading
+        path = Path(self._name)
+        reading = Reading(Path(), self._settings)
+        with reading.holding(path, "\n".join([*lines, ""])):
+            return readers.read_as(self._recognized(), path, reading), reading
+
+
+def _without_faults(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    return table[~table["line"].isin([problem.line for problem in reading.problems])]

@@ -21,30 +21,35 @@ def speaker_tiers(path: Path, reading: Reading, participants: Mapping[str, str])
 
     Unless the study names them, the choice is said aloud, because a tier's name cannot prove that it is a person.
     """
-    file, tiers = reading.name(path), list(participants)
-    if wanted := {folded(name) for name in reading.settings.speakers}:
-        chosen = [tier for tier in tiers if folded(tier) in wanted]
-        if tiers and not chosen:
-            first = reading.settings.speakers[0]
-            raise reading.unreadable(
-                path, f"none of the speaker tiers is here, such as {first}. {nearest(first, tiers)}"
-            )
+    file = reading.name(path)
+    tiers = list(participants)
+    named = reading.settings.speakers
+    if named:
+        chosen = [tier for tier in tiers if folded(tier) in map(folded, named)]
+        cause = f"none of the speaker tiers is here, such as {named[0]}. {nearest(named[0], tiers)}"
     else:
-        chosen = [tier for tier in tiers if not _named_as(_NOTES, tier)]
-        chosen = [tier for tier in chosen if participants[tier]] or chosen
-        chosen = [tier for tier in chosen if not _named_as(_PHONETIC, tier)] or chosen
-        if tiers and not chosen:
-            cause = f"no tier looks like a speaker's: {', '.join(tiers)}. Name those that are with --speakers."
-            raise reading.unreadable(path, cause)
+        chosen = _likely_speakers(participants)
+        cause = f"no tier looks like a speaker's: {', '.join(tiers)}. Name those that are with --speakers."
+    if tiers and not chosen:
+        raise reading.unreadable(path, cause)
+
     left_out = [tier for tier in tiers if tier not in chosen]
-    if not wanted or left_out:
-        reading.notes.append(
-            f"{file}: the tiers read as members are {', '.join(chosen)}."
-            + (f" Left out: {', '.join(left_out)}." if left_out else "")
-            + ("" if wanted else " If that is wrong, name the speakers' tiers with --speakers.")
-        )
+    note = f"{file}: the tiers read as members are {', '.join(chosen)}."
+    if left_out:
+        note += f" Left out: {', '.join(left_out)}."
+    if not named:
+        note += " If that is wrong, name the speakers' tiers with --speakers."
+    if left_out or not named:
+        reading.notes.append(note)
     reading.uses += [(file, tier, "member" if tier in chosen else "ignored") for tier in tiers]
     return chosen
+
+
+def _likely_speakers(participants: Mapping[str, str]) -> list[str]:
+    """Tiers of notes never count. Those with no participant, or of phonetics, count only if there are no others."""
+    tiers = [tier for tier in participants if not _named_as(_NOTES, tier)]
+    tiers = [tier for tier in tiers if participants[tier]] or tiers
+    return [tier for tier in tiers if not _named_as(_PHONETIC, tier)] or tiers
 
 
 def _named_as(kind: re.Pattern[str], tier: str) -> bool:

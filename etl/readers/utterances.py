@@ -2,6 +2,7 @@
 
 Its columns are `recording` and `member` (blank where the file does not say), `start_ms`, `end_ms`, `clock` (whether the
 times could be times of day), `text`, `addressee`, `file` and `line`. Further columns carry `PREFIX`.
+`shows_overlaps` is added from the format's declaration.
 """
 
 from collections.abc import Iterable

@@ -12,7 +12,7 @@ from teamdb import InputError
 from teamdb.etl import check
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.prepare import prepare
-from teamdb.etl.readers import SUFFIXES, read_transcript
+from teamdb.etl.readers import read_transcript, suffixes
 
 
 def test_every_sample_gives_its_expected_row(shared):
@@ -191,7 +191,7 @@ PIECES = [
 
 
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(SUFFIXES), st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.binary(max_size=40))
+@given(st.sampled_from(suffixes()), st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.binary(max_size=40))
 def test_any_file_is_either_read_or_refused_with_a_message(folder, suffix, content):
     file = write(folder, {f"a{suffix}": content}) / f"a{suffix}"
     try:

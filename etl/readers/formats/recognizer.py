@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from bisect import bisect_right
 from collections import Counter
 from pathlib import Path
@@ -10,7 +11,15 @@ from typing import Any
 import pandas as pd
 
 from teamdb.etl.intake.reading import Reading
+from teamdb.etl.readers.format import Content, Format, Match
 from teamdb.etl.readers.utterances import Utterance, utterance_table
+
+_OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_KEY = re.compile(r'"(?:segments|results|start)"\s*:')
+
+
+def recognize(content: Content) -> Match:
+    return Match.certain_if(_OPENS_AS_JSON.match(content.text) and _KEY.search(content.text))
 
 
 def read(path: Path, reading: Reading) -> pd.DataFrame:
@@ -21,16 +30,12 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
     except RecursionError:
         raise reading.unreadable(path, "this JSON is nested too deeply to be a transcript.") from None
     try:
-        is_aws = isinstance(document, dict) and "results" in document
-        segments = (
-            _aws(document["results"]) if is_aws else document["segments"] if isinstance(document, dict) else document
-        )
-        numbered = list(enumerate(segments, 1))
+        segments = _segments(document)
     except (KeyError, IndexError, TypeError, ValueError, AttributeError):
         cause = "this JSON has neither Whisper's segments nor AWS Transcribe's results with speaker labels."
         raise reading.unreadable(path, cause) from None
     utterances = []
-    for number, segment in numbered:
+    for number, segment in enumerate(segments, 1):
         try:
             utterances.append(_utterance(segment, f"segment {number}"))
         except (KeyError, TypeError, ValueError, AttributeError):
@@ -38,15 +43,25 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
     return utterance_table(reading.name(path), utterances)
 
 
+def _segments(document: Any) -> list[Any]:
+    if not isinstance(document, dict):
+        return list(document)
+    if "results" in document:
+        return _aws(document["results"])
+    return list(document["segments"])
+
+
 def _utterance(segment: dict[str, Any], place: str) -> Utterance:
-    start_s, end_s = float(segment["start"]), float(segment["end"])
+    start_s = float(segment["start"])
+    end_s = float(segment["end"])
     if not math.isfinite(start_s + end_s):
         raise ValueError
     words = segment.get("words") or []
     # The segment's own text comes first, because alignment leaves numerals and the like without times.
     text = segment.get("text") or " ".join(str(word.get("word", "")).strip() for word in words)
-    speakers = [segment.get("speaker"), *dict(Counter(word.get("speaker") for word in words).most_common())]
-    member = next((speaker for speaker in speakers if speaker is not None), "")
+    word_speakers = Counter(word.get("speaker") for word in words)
+    likeliest_first = [segment.get("speaker"), *(speaker for speaker, _ in word_speakers.most_common())]
+    member = next((speaker for speaker in likeliest_first if speaker is not None), "")
     return Utterance(str(member), start_s, end_s, str(text), place)
 
 
@@ -62,11 +77,14 @@ def _aws(results: dict[str, Any]) -> list[dict[str, Any]]:
             for turn in results["audio_segments"]
         ]
     turns = sorted(map(_aws_turn, results["speaker_labels"]["segments"]), key=lambda turn: turn["start"])
-    starts, at = [turn["start"] for turn in turns], 0
+    starts_s = [turn["start"] for turn in turns]
+    position = 0
     for item in results.get("items", []):
-        if is_word := "start_time" in item:
-            at = max(bisect_right(starts, float(item["start_time"])) - 1, 0)
-        turns[at]["text"] += " " * is_word + item["alternatives"][0]["content"]
+        # Punctuation has no time, and follows its word without a space.
+        if "start_time" in item:
+            position = max(bisect_right(starts_s, float(item["start_time"])) - 1, 0)
+            turns[position]["text"] += " "
+        turns[position]["text"] += item["alternatives"][0]["content"]
     return turns
 
 
@@ -77,3 +95,6 @@ def _aws_turn(turn: dict[str, Any]) -> dict[str, Any]:
         "speaker": turn.get("speaker_label"),
         "text": "",
     }
+
+
+JSON = Format("Whisper or AWS JSON", (".json",), recognize, read, shows_overlaps=False)

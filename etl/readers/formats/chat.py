@@ -1,7 +1,4 @@
-"""Chat logs with a time on each message, as Zoom, WhatsApp and IRC clients save them.
-
-A text file that does not begin like one is read as a table.
-"""
+"""Chat logs with a time on each message, as Zoom, WhatsApp and IRC clients save them."""
 
 import math
 import re
@@ -10,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from teamdb.etl.intake.reading import Reading
-from teamdb.etl.readers import private, table, zoom
+from teamdb.etl.readers import private, zoom
+from teamdb.etl.readers.format import Content, Format, Growth, Match
 from teamdb.etl.readers.utterances import Utterance, utterance_table
 from teamdb.etl.sheets import cells
-from teamdb.etl.sheets.grid import HEADER_ROWS
 
 _STAMPED = re.compile(
     r"\[?(?P<time>(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4},?[ T])?\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?"
@@ -30,30 +27,46 @@ _MESSAGES = (
 _INVISIBLE = str.maketrans({"\u200e": None, "\u200f": None, "\u202f": " "})
 
 
-def read(path: Path, reading: Reading) -> pd.DataFrame:
-    file, lines = reading.name(path), reading.text(path).translate(_INVISIBLE).split("\n")
-    stamps = [_STAMPED.fullmatch(line.rstrip()) for line in lines]
-    top = [stamp for stamp in stamps[:HEADER_ROWS] if stamp]
-    if 2 * sum(bool(_message(stamp["rest"]) or zoom.is_private(stamp["rest"], stamped=True)) for stamp in top) < max(
-        len(top), 1
-    ):
-        return table.read(path, reading)
+def recognize(content: Content) -> Match:
+    """Of a log's first lines that begin with a time, at least half are messages, and the rest are notices."""
+    lines = [line.translate(_INVISIBLE).rstrip() for line in content.top if line.strip()]
+    stamps = [_STAMPED.fullmatch(line) for line in lines]
+    is_message = [stamp is not None and _is_message(stamp["rest"]) for stamp in stamps]
+    messages = sum(is_message)
+    if not messages or 2 * messages < len(stamps) - stamps.count(None):
+        return Match.NO
+    # One line alone may be a title with a date in it.
+    if messages > 1 and (is_message[0] or 2 * messages > len(lines)):
+        return Match.CERTAIN
+    return Match.POSSIBLE
 
-    hidden, private_count = (set(), 0) if reading.settings.private_messages else _private_lines(lines, stamps)
+
+def read(path: Path, reading: Reading) -> pd.DataFrame:
+    file = reading.name(path)
+    lines = reading.text(path).translate(_INVISIBLE).split("\n")
+    stamps = [_STAMPED.fullmatch(line.rstrip()) for line in lines]
+    private_lines, private_count = (set(), 0) if reading.settings.private_messages else _private_lines(lines, stamps)
+
     messages: list[Utterance] = []
-    times, notices, continues = [], 0, False
+    times = []
+    notices = 0
+    in_message = False
     for line, (text, stamp) in enumerate(zip(lines, stamps, strict=True), 1):
-        if line in hidden:
+        if line in private_lines:
             continue
-        parts = stamp and _message(stamp["rest"])
-        if stamp and parts:
+        if not stamp:
+            if in_message and text.strip():
+                messages[-1].text += "\n" + text.strip()
+            continue
+        parts = _message(stamp["rest"])
+        in_message = parts is not None
+        if parts:
             addressee = zoom.addressee(parts.groupdict().get("to") or "")
             messages.append(Utterance(parts["member"], 0, 0, parts["text"], line, addressee=addressee))
             times.append(stamp["time"])
-        elif not stamp and continues and text.strip():
-            messages[-1].text += "\n" + text.strip()
-        notices += bool(stamp and not parts)
-        continues = bool(parts) if stamp else continues
+        else:
+            notices += 1
+
     if notices:
         reading.notes.append(f"{file}: {notices} lines with a time but no sender are taken as notices and left out.")
     if private_count:
@@ -68,22 +81,35 @@ def read(path: Path, reading: Reading) -> pd.DataFrame:
 
 def _private_lines(lines: list[str], stamps: list[re.Match[str] | None]) -> tuple[set[int], int]:
     """The numbers of the lines that belong to private messages, and how many messages those are."""
-    hidden: set[int] = set()
-    count, within, has_seconds = 0, False, False
+    private_lines: set[int] = set()
+    count = 0
+    in_private = False
+    heading_has_seconds = False
     for line, (text, stamp) in enumerate(zip(lines, stamps, strict=True), 1):
-        # A message whose time is written in an unknown way would otherwise pass for more of the one before.
-        unknown_stamp = None if stamp else _ANY_STAMP.match(text)
-        rest = stamp["rest"] if stamp else text[unknown_stamp.end() if unknown_stamp else 0 :].strip()
-        if zoom.is_private(rest, stamped=bool(stamp or unknown_stamp)):
+        has_seconds = stamp is not None and stamp["time"].count(":") > 1
+        if _begins_private(text, stamp):
             count += 1
-            within = True
-            has_seconds = bool(stamp and stamp["time"].count(":") > 1)
-        elif stamp and (stamp["time"].count(":") > 1 or not has_seconds):
+            in_private = True
+            heading_has_seconds = has_seconds
+        elif stamp and (has_seconds or not heading_has_seconds):
             # In a log that shows seconds, a line such as "12:30 lunch: with Bo" is more of the private message.
-            within = False
-        if within:
-            hidden.add(line)
-    return hidden, count
+            in_private = False
+        if in_private:
+            private_lines.add(line)
+    return private_lines, count
+
+
+def _begins_private(text: str, stamp: re.Match[str] | None) -> bool:
+    if stamp:
+        return zoom.is_private(stamp["rest"], stamped=True)
+    # A message whose time is written in an unknown way would otherwise pass for more of the one before.
+    if unknown_stamp := _ANY_STAMP.match(text):
+        return zoom.is_private(text[unknown_stamp.end() :].strip(), stamped=True)
+    return zoom.is_private(text.strip(), stamped=False)
+
+
+def _is_message(after_time: str) -> bool:
+    return bool(_message(after_time)) or zoom.is_private(after_time, stamped=True)
 
 
 def _message(text: str) -> re.Match[str] | None:
@@ -106,3 +132,6 @@ def _seconds(times: list[str]) -> list[tuple[float, bool]]:
         except ValueError:
             parsed.append((math.nan, False))
     return parsed
+
+
+CHAT_LOG = Format("chat log", (".txt", ".log"), recognize, read, growth=Growth())
