@@ -2,19 +2,25 @@
 
 import base64
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 from teamdb.reports.debriefs import charts
 from teamdb.reports.debriefs.cast import Cast, read_members
-from teamdb.reports.debriefs.moments import Moment
+from teamdb.reports.debriefs.moments import LONGEST_SHOWN_S, Moment
 from teamdb.store.database import Database, Row
 
 # From spans in seconds, in order, to their sound as MP3.
 Audio = Callable[[list[tuple[float, float]]], list[bytes]]
 
+# The windows around a suggestion that its graphs show.
 _OFFSETS = range(-3, 3)
-_LEAD_S, _TRAIL_S, _LONGEST_S, _MOST_LINES = 15, 8, 60, 8
-# Pins that are closer than this share of the recording go in different rows.
+# An excerpt starts this long before its moment, and ends this long after it.
+_LEAD_S = 15
+_TRAIL_S = 8
+_MOST_LINES = 8
+_LINES_BEFORE = 2
+# Pins that are closer than this share of the recording go on different levels.
 _PIN_WIDTH = 0.1
 
 
@@ -28,31 +34,52 @@ def cards(
     quotes: bool,
     audio: Audio | None,
 ) -> list[dict[str, Any]]:
-    """The moments, numbered in order of time. Each keeps its `priority`."""
-    ordered = sorted(enumerate(moments), key=lambda item: item[1].start_s)
-    spans = [(max(m.start_s - _LEAD_S, 0), min(m.end_s + _TRAIL_S, m.start_s + _LONGEST_S)) for _, m in ordered]
+    """The moments, numbered in order of time. Each keeps its `priority`, and has a pin at `x` on the level `row`."""
+    priorities = sorted(range(len(moments)), key=lambda priority: moments[priority].start_s)
+    spans = [_excerpt_span(moments[priority]) for priority in priorities]
     sounds = audio(spans) if audio else [b""] * len(spans)
     made: list[dict[str, Any]] = []
-    for (priority, moment), span, sound in zip(ordered, spans, sounds, strict=True):
+    for priority, span, sound in zip(priorities, spans, sounds, strict=True):
+        moment = moments[priority]
         x = min(moment.start_s / max(duration_s, 1), 1)
-        taken = {card["row"] for card in made if x - card["x"] < _PIN_WIDTH}
-        made.append(
-            vars(moment)
-            | {"number": len(made) + 1, "priority": priority, "x": x, "row": min(set(range(len(taken) + 1)) - taken)}
-            | {"lines": _lines(moment, span, cast, quotes), "sound": base64.b64encode(sound).decode()}
-            | {"graphs": _graphs(db, study, moment.suggestion, cast) if moment.suggestion else {}}
-        )
+        card = {
+            **vars(moment),
+            "number": len(made) + 1,
+            "priority": priority,
+            "x": x,
+            "row": _free_level(x, made),
+            "lines": _lines(moment, span, cast, quotes),
+            "sound": base64.b64encode(sound).decode(),
+            "graphs": _graphs(db, study, moment.suggestion, cast) if moment.suggestion else {},
+        }
+        made.append(card)
     return made
 
 
+def _excerpt_span(moment: Moment) -> tuple[float, float]:
+    start_s = max(moment.start_s - _LEAD_S, 0)
+    end_s = min(moment.end_s + _TRAIL_S, moment.start_s + LONGEST_SHOWN_S)
+    return start_s, end_s
+
+
+def _free_level(x: float, earlier_cards: list[dict[str, Any]]) -> int:
+    taken = {card["row"] for card in earlier_cards if x - card["x"] < _PIN_WIDTH}
+    return next(level for level in count() if level not in taken)
+
+
 def _lines(moment: Moment, span: tuple[float, float], cast: Cast, quotes: bool) -> list[Row]:
-    heard = [u for u in cast.utterances if u["start_s"] < span[1] and u["end_s"] >= span[0]]
-    before = sum(u["start_s"] < moment.start_s for u in heard)
+    start_s, end_s = span
+    heard = [line for line in cast.utterances if line["start_s"] < end_s and line["end_s"] >= start_s]
+    lines_before = sum(line["start_s"] < moment.start_s for line in heard)
+    first = max(lines_before - _LINES_BEFORE, 0)
     return [
-        u
-        | {"who": cast.short(u["member"]), "text": u["text"] if quotes else None}
-        | {"within": u["start_s"] <= moment.end_s and u["end_s"] >= moment.start_s}
-        for u in heard[max(before - 2, 0) :][:_MOST_LINES]
+        {
+            **line,
+            "who": cast.short(line["member"]),
+            "text": line["text"] if quotes else None,
+            "within": line["start_s"] <= moment.end_s and line["end_s"] >= moment.start_s,
+        }
+        for line in heard[first : first + _MOST_LINES]
     ]
 
 
@@ -66,13 +93,11 @@ def _graphs(db: Database, study: str, suggestion: Row, cast: Cast) -> dict[str, 
     return {title: charts.expanded_graph(lanes, _OFFSETS, of_voice=of_voice) for title, lanes in sides.items()}
 
 
-def _lanes(members: list[Row], t: int, changed: str) -> list[Row]:
-    lanes = [
-        {
-            "label": member["label"],
-            "changed": member["name"] == changed,
-            "states": {at: t + at in member["speaking"] for at in _OFFSETS if t + at in member["present"]},
-        }
-        for member in members
-    ]
-    return [lane for lane in lanes if lane["states"]]
+def _lanes(members: list[Row], t: int, changed_member: str) -> list[Row]:
+    """A lane for each member who is present around the window `t`."""
+    lanes = []
+    for member in members:
+        states = {offset: t + offset in member["speaking"] for offset in _OFFSETS if t + offset in member["present"]}
+        if states:
+            lanes.append({"label": member["label"], "changed": member["name"] == changed_member, "states": states})
+    return lanes

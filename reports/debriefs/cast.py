@@ -20,8 +20,9 @@ class Cast:
 
     def called(self, name: str) -> str:
         """A member, or a role, as in a sentence."""
-        is_role = any(self.short(name) == spaced(member["role"]) for member in self.members if member["role"])
-        return "the " * is_role + self.short(name)
+        short = self.short(name)
+        roles = {spaced(member["role"]) for member in self.members if member["role"]}
+        return f"the {short}" if short in roles else short
 
 
 def read_cast(db: Database, study: str, recording: str, *, anonymous: bool) -> Cast:
@@ -38,11 +39,17 @@ def read_members(db: Database, study: str, recording: str, *, anonymous: bool) -
     members = db.read("graph/members", study=study, recording=recording)
     if anonymous:
         members.sort(key=lambda member: (not member["leader"], member["role"] or "~", member["speaking"]))
-    holders, seen = Counter(member["role"] for member in members), Counter[str | None]()
+    holders = Counter(member["role"] for member in members)
+    seen = Counter[str | None]()
     for member in members:
-        name, role = member["name"], member["role"]
+        name = member["name"]
+        role = member["role"]
         seen[role] += 1
-        stand_in = spaced(role) if role and holders[role] == 1 else f"{spaced(role or 'member')} {seen[role]}"
-        member["label"] = stand_in if anonymous else member_label(name, role)
+        if not anonymous:
+            member["label"] = member_label(name, role)
+        elif role and holders[role] == 1:
+            member["label"] = spaced(role)
+        else:
+            member["label"] = f"{spaced(role or 'member')} {seen[role]}"
         member["short"] = member["label"] if anonymous or name == role else name
     return members

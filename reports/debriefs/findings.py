@@ -28,47 +28,56 @@ def findings(
     db: Database, study: Study, recording: str, targets: list[str], toward: list[str], model: str | None
 ) -> list[Finding]:
     """One for each named target, or else for each target that has a model."""
-    stored = [found for found in stored_models(db, study) if model is None or found.name == model.lower()]
-    if model and not stored:
+    newest_first = [stored for stored in stored_models(db, study) if model is None or stored.name == model.lower()]
+    if model and not newest_first:
+        # This raises the error that names the models that there are.
         find_model(db, study, next(iter(targets or study.targets), None), model)
-    latest = {found.target.name: found for found in reversed(stored)}
+    latest = {stored.target.name: stored for stored in reversed(newest_first)}
     names = [study.target(name).name for name in targets] or list(dict.fromkeys([*study.targets, *latest]))
     return [_finding(db, latest[name], recording, toward) for name in names if name in latest]
 
 
 def _finding(db: Database, model: Model, recording: str, toward: list[str]) -> Finding:
     if model.is_stale(db):
-        return Finding(model, "The recordings that it learned from have changed since it was trained.")
+        return Finding(model, withheld="The recordings that it learned from have changed since it was trained.")
     if not model.skill:
         reason = model.node.get("reason", "does no better than guessing")
-        return Finding(model, f"It showed no skill: on teams that it has not seen, it {reason}.")
-    where = {"model": model.key, "recording": recording}
-    predictions = db.read("learn/predictions", **where)
-    if not predictions:
-        from teamdb.learn.prediction import predict_with
+        return Finding(model, withheld=f"It showed no skill: on teams that it has not seen, it {reason}.")
+    try:
+        predictions = _predictions(db, model, recording)
+    except DatabaseError:
+        raise
+    except TeamdbError as refusal:
+        return Finding(model, withheld=str(refusal).split("\n")[0])
 
-        try:
-            predict_with(db, model, recording)
-        except DatabaseError:
-            raise
-        except TeamdbError as refusal:
-            return Finding(model, str(refusal).split("\n")[0])
-        predictions = db.read("learn/predictions", **where)
-    finding = Finding(model, predictions=[row["prediction"] for row in predictions])
-
-    suggestions = db.read("learn/suggestions", **where)
-    if model.target.classes and not model.target.built_in and not toward and not suggestions:
-        finding.unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
-        return finding
+    suggestions = _stored_suggestions(db, model, recording)
+    needs_wanted_class = model.target.classes and not model.target.built_in
+    if needs_wanted_class and not toward and not suggestions:
+        unsuggested = "No class was named as the wanted one, so there is nothing to suggest."
+        return Finding(model, predictions=predictions, unsuggested=unsuggested)
     if toward or not suggestions:
         from teamdb.explain.suggestions import explain_with
 
         explain_with(db, model, recording, toward)
-        suggestions = db.read("learn/suggestions", **where)
+        suggestions = _stored_suggestions(db, model, recording)
+    if not suggestions:
+        unsuggested = "No change was found that the model expects to help."
+        return Finding(model, predictions=predictions, unsuggested=unsuggested)
     # A team's time is short, so it hears only of changes that gain at least half as much as the best.
-    rows = [row["suggestion"] for row in suggestions]
-    best = max(map(gain, rows), default=0)
-    finding.suggestions = [row for row in rows if gain(row) >= best / 2]
-    if not finding.suggestions:
-        finding.unsuggested = "No change was found that the model expects to help."
-    return finding
+    least_gain = max(map(gain, suggestions)) / 2
+    return Finding(model, predictions=predictions, suggestions=[row for row in suggestions if gain(row) >= least_gain])
+
+
+def _predictions(db: Database, model: Model, recording: str) -> list[dict[str, Any]]:
+    """The stored ones. PyTorch is slow to import, so that waits until there are none."""
+    rows = db.read("learn/predictions", model=model.key, recording=recording)
+    if not rows:
+        from teamdb.learn.prediction import predict_with
+
+        predict_with(db, model, recording)
+        rows = db.read("learn/predictions", model=model.key, recording=recording)
+    return [row["prediction"] for row in rows]
+
+
+def _stored_suggestions(db: Database, model: Model, recording: str) -> list[dict[str, Any]]:
+    return [row["suggestion"] for row in db.read("learn/suggestions", model=model.key, recording=recording)]

@@ -14,19 +14,24 @@ _OF_A_RUN = re.compile(r"(\.[0-9a-f]{8}-)?(\d{3,}-[\w.-]+|index)\.html")
 
 
 def page_name(number: int, recording: str, *, anonymous: bool) -> str:
-    return f"{number:03}-{'debrief' if anonymous else file_name(recording)}.html"
+    stem = "debrief" if anonymous else file_name(recording)
+    return f"{number:03}-{stem}.html"
 
 
 def check_folder(folder: Path, recordings: Sequence[str], *, anonymous: bool) -> None:
     """Refuse a folder in which a user's file would be replaced, or a named page would stay beside anonymous ones."""
     names = {INDEX, *(page_name(number, name, anonymous=anonymous) for number, name in enumerate(recordings, 1))}
     pages = _pages_in(folder)
-    if foreign := [page.name for page in pages if page.name in names and not is_teamdbs(page)]:
+    foreign = [page.name for page in pages if page.name in names and not is_teamdbs(page)]
+    if foreign:
         raise TeamdbError(
             f"{folder} has {some(foreign)}, which teamdb does not know as its own, so nothing was written. "
             "Choose another folder."
         )
-    if anonymous and (named := [page.name for page in pages if _would_stay_named(page, recordings)]):
+    if not anonymous:
+        return
+    named = [page.name for page in pages if _would_stay_named(page, recordings)]
+    if named:
         raise TeamdbError(
             f"{folder} has {some(named)}, which may name people, so no anonymous pages were put there. "
             "Move what is named, or choose another folder."

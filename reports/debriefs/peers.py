@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,7 +14,17 @@ from teamdb.store.reading.catalog import Study
 from teamdb.store.reading.timelines import Recording, recordings
 
 
+class _Nodes(NamedTuple):
+    """The columns that name the two ends of a pass of the floor, and each name's label in the network."""
+
+    source_column: str
+    target_column: str
+    labels: dict[str, str]
+
+
 class Peers:
+    """The talk of a whole study, read once for all its debriefs."""
+
     def __init__(self, db: Database, study: Study) -> None:
         self.recordings = sorted(recordings(db, study.name), key=lambda recording: _natural(recording.name))
         self._shares = pattern(db, "talk-share", study=study.name).dropna(subset="share")
@@ -23,40 +34,53 @@ class Peers:
 
     def shares(self, recording: Recording, cast: Cast) -> list[Row]:
         """The members, with the shares that their role had `earlier` and among `others`. With no role, all count."""
-        earlier, others = (self._shares[self._shares["recording"].isin(own)] for own in self._groups(recording))
+        earlier_names, other_names = self._earlier_and_others(recording)
+        earlier = self._shares[self._shares["recording"].isin(earlier_names)]
+        others = self._shares[self._shares["recording"].isin(other_names)]
         rows = []
         for member in cast.members:
-            same = earlier["role"] == member["role"] if member["role"] else earlier["member"] == member["name"]
-            alike = others[others["role"] == member["role"]] if member["role"] else others
-            rows.append(member | {"earlier": earlier.loc[same, "share"].tolist(), "others": alike["share"].tolist()})
+            if member["role"]:
+                themselves = earlier[earlier["role"] == member["role"]]
+                alike = others[others["role"] == member["role"]]
+            else:
+                themselves = earlier[earlier["member"] == member["name"]]
+                alike = others
+            rows.append(member | {"earlier": themselves["share"].tolist(), "others": alike["share"].tolist()})
         return rows
 
     def networks(self, recording: Recording, cast: Cast) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
         """Who takes the floor after whom, as a title, a table of probabilities, and the nodes in order."""
-        earlier, others = self._groups(recording)
-        by_role = {member["role"]: member["short"] for member in cast.members}
-        by_name = {member["name"]: member["short"] for member in cast.members}
-        distinct = None not in by_role and len(by_role) == len(by_name)
-        sides = [("This recording", [recording.name], "_member", by_name)]
-        sides.append(("This team, earlier", earlier, *(("", by_role) if distinct else ("_member", by_name))))
-        sides.append(("Other teams", others, "", {role: role for role in by_role if role}))
-        for title, names, suffix, labels in sides:
-            own = self._passes[self._passes["recording"].isin(names)]
-            ends = {end: own[end + suffix].map(labels) for end in ("source", "target")}
-            counts = own.assign(**ends).groupby(["source", "target"])["count"].sum().reset_index()
-            if len(counts) and len(labels) > 1:
+        earlier, others = self._earlier_and_others(recording)
+        by_name = _Nodes("source_member", "target_member", {member["name"]: member["short"] for member in cast.members})
+        by_role = _Nodes("source", "target", {member["role"]: member["short"] for member in cast.members})
+        roles_are_distinct = None not in by_role.labels and len(by_role.labels) == len(by_name.labels)
+        roles_alone = _Nodes("source", "target", {role: role for role in by_role.labels if role})
+        sides = (
+            ("This recording", [recording.name], by_name),
+            ("This team, earlier", earlier, by_role if roles_are_distinct else by_name),
+            ("Other teams", others, roles_alone),
+        )
+        for title, recording_names, nodes in sides:
+            passes = self._passes[self._passes["recording"].isin(recording_names)]
+            labelled = passes.assign(
+                source=passes[nodes.source_column].map(nodes.labels),
+                target=passes[nodes.target_column].map(nodes.labels),
+            )
+            counts = labelled.groupby(["source", "target"])["count"].sum().reset_index()
+            if len(counts) and len(nodes.labels) > 1:
                 probability = counts["count"] / counts.groupby("source")["count"].transform("sum")
-                yield title, counts.assign(probability=probability), list(labels.values())
+                yield title, counts.assign(probability=probability), list(nodes.labels.values())
 
-    def _groups(self, recording: Recording) -> tuple[list[str], list[str]]:
+    def _earlier_and_others(self, recording: Recording) -> tuple[list[str], list[str]]:
         """No date is stored, so a team's earlier recordings are those whose names come first."""
-        names = [other.name for other in self.recordings]
-        ours = [
-            other.name
-            for other in self.recordings
-            if other.name == recording.name or (other.team and other.team == recording.team)
-        ]
-        return ours[: ours.index(recording.name)], [name for name in names if name not in ours]
+        of_this_team = []
+        of_other_teams = []
+        for other in self.recordings:
+            if other.name == recording.name or (other.team and other.team == recording.team):
+                of_this_team.append(other.name)
+            else:
+                of_other_teams.append(other.name)
+        return of_this_team[: of_this_team.index(recording.name)], of_other_teams
 
 
 def _natural(name: str) -> list[str | int]:
@@ -64,4 +88,4 @@ def _natural(name: str) -> list[str | int]:
     >>> sorted(["day10", "day2"], key=_natural)
     ['day2', 'day10']
     """
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

@@ -43,7 +43,8 @@ class _Term:
 
     def pattern(self) -> re.Pattern[str]:
         """The words with anything or nothing between them, and with the s of a possessive that has no apostrophe."""
-        opening, closing = _same_kind(self.words[0]), _same_kind(self.words[-1])
+        opening = _same_kind(self.words[0])
+        closing = _same_kind(self.words[-1])
         body = r"[\W_]*".join(map(re.escape, self.words))
         possessive = "s?" if closing == _LETTER and len(body) > 2 else ""
         return re.compile(rf"(?<!{opening})(?P<name>{body}){possessive}(?!{closing}|'t\b)")
@@ -62,20 +63,20 @@ class Redactor:
     def __init__(self, recording: Recording, cast: Cast, recordings: Sequence[Recording]) -> None:
         roles = {member["role"] or "" for other in recordings for member in other.members}
         self._generic = _GENERIC | {word for role in roles for word in _words(role)}
-        here = {}
-        for member in recording.members:
-            here[_words(member["name"])] = here[_words(member["person"] or "")] = cast.short(member["name"])
-        here.pop((), None)
         self._terms: set[_Term] = set()
+        stand_ins_here = _stand_ins_by_words(recording, cast)
         for other in recordings:
+            is_this_recording = other.name == recording.name
             for member in other.members:
-                name, person = member["name"], member["person"] or ""
-                stand_in = here.get(_words(person)) or here.get(_words(name), "someone else")
-                if other.name == recording.name:
+                name = member["name"]
+                person = member["person"] or ""
+                if is_this_recording:
                     stand_in = cast.short(name)
+                else:
+                    stand_in = stand_ins_here.get(_words(person)) or stand_ins_here.get(_words(name), "someone else")
                 self._terms.update(self._terms_of(name, stand_in, of_person=True))
                 self._terms.update(self._terms_of(person, stand_in, of_person=True))
-            which_recording = "this recording" if other.name == recording.name else "another recording"
+            which_recording = "this recording" if is_this_recording else "another recording"
             which_team = "this team" if other.team == recording.team else "another team"
             self._terms.update(self._terms_of(other.name, which_recording, of_person=False))
             self._terms.update(self._terms_of(other.team or "", which_team, of_person=False))
@@ -83,58 +84,83 @@ class Redactor:
     def __call__(self, text: str) -> str:
         """The text with a stand-in for each name. A name that could mean several is credited to none of them."""
         text = unicodedata.normalize("NFC", text)
-        for mention in reversed(_joined(text, self._mentions(text))):
+        mentions = _joined(text, _longest_readings(self._mentions(text)))
+        for mention in reversed(mentions):
             stand_in = min(mention.stand_ins) if len(mention.stand_ins) == 1 else _neutral(mention.stand_ins)
             text = text[: mention.start] + stand_in + text[mention.end :]
         return text
 
     def _terms_of(self, name: str, stand_in: str, *, of_person: bool) -> Iterator[_Term]:
         """Teams and recordings are often named with ordinary words, so the parts of their names are doubtful."""
-        spellings = (name, name.lower().translate(_SPELLED_OUT), re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))
-        for words in set(map(_words, spellings)):
+        umlauts_spelled_out = name.lower().translate(_SPELLED_OUT)
+        split_at_capitals = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
+        for words in {_words(spelling) for spelling in (name, umlauts_spelled_out, split_at_capitals)}:
             if set(words) <= self._generic:
                 continue
             yield _Term(words, stand_in, _is_doubtful("".join(words)))
-            for part in (part for word in words for part in _parts(word)):
-                is_initial = len(part) == 1 and not _IS_UNSPACED.match(part)
-                if not (part in self._generic or part.isdigit() or is_initial):
-                    yield _Term((part,), stand_in, not of_person or len(part) == 1 or _is_doubtful(part))
+            parts = [part for word in words for part in _parts(word)]
+            for part in parts:
+                if not (part in self._generic or part.isdigit() or _is_letter(part)):
+                    is_doubtful = not of_person or len(part) == 1 or _is_doubtful(part)
+                    yield _Term((part,), stand_in, is_doubtful)
 
     def _mentions(self, text: str) -> Iterator[_Mention]:
         pieces = [_folded(character) for character in text]
         folded = "".join(pieces)
         # For each folded character, and for the end, its place in the text.
         places = [place for place, piece in enumerate(pieces) for _ in piece] + [len(text)]
-        for term in (term for term in self._terms if term.words[0] in folded):
+        for term in self._terms:
+            if term.words[0] not in folded:
+                continue
             for match in term.pattern().finditer(folded):
-                start, end = places[match.start()], places[match.end()]
-                is_extended = match.end() > match.end("name")
-                if is_extended and _ORDINARY.fullmatch(match[0]):
-                    continue
-                has_cue = _CUE_BEFORE.search(folded, 0, match.start()) or _CUE_AFTER.match(folded, match.end())
-                is_doubtful = term.doubtful or (is_extended and len(match["name"]) < 4)
-                if not is_doubtful or has_cue or text[start].isupper():
-                    yield _Mention(start, end, {term.stand_in})
+                start = places[match.start()]
+                if _is_a_name(term, match, has_capital=text[start].isupper()):
+                    yield _Mention(start, places[match.end()], {term.stand_in})
 
 
-def _joined(text: str, mentions: Iterator[_Mention]) -> list[_Mention]:
-    """In order and without overlap. The longest reading counts, and parts of one name that stand together are one."""
-    joined: list[_Mention] = []
+def _stand_ins_by_words(recording: Recording, cast: Cast) -> dict[tuple[str, ...], str]:
+    """What this recording's members are called, by the words of their names and of their person ids."""
+    stand_ins = {}
+    for member in recording.members:
+        for name in (member["name"], member["person"] or ""):
+            if words := _words(name):
+                stand_ins[words] = cast.short(member["name"])
+    return stand_ins
+
+
+def _is_a_name(term: _Term, match: re.Match[str], *, has_capital: bool) -> bool:
+    """Whether a match in the folded text means the name, and not an ordinary word that is spelled like it."""
+    has_added_s = match.end() > match.end("name")
+    if has_added_s and _ORDINARY.fullmatch(match[0]):
+        return False
+    is_doubtful = term.doubtful or (has_added_s and len(match["name"]) < 4)
+    has_cue = _CUE_BEFORE.search(match.string, 0, match.start()) or _CUE_AFTER.match(match.string, match.end())
+    return not is_doubtful or bool(has_cue) or has_capital
+
+
+def _longest_readings(mentions: Iterator[_Mention]) -> list[_Mention]:
+    """In order, without those that lie inside another. Those of the very same letters pool their stand-ins."""
+    longest: list[_Mention] = []
     for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):
-        last = joined[-1] if joined else None
-        if last and (last.start, last.end) == (mention.start, mention.end):
-            last.stand_ins |= mention.stand_ins
-        elif not last or mention.end > last.end:
-            joined.append(mention)
-    merged: list[_Mention] = []
-    for mention in joined:
-        last = merged[-1] if merged else None
-        shared = last.stand_ins & mention.stand_ins if last else set()
-        if last and (mention.start < last.end or (shared and not text[last.end : mention.start].strip(" -"))):
-            merged[-1] = _Mention(last.start, mention.end, shared or last.stand_ins | mention.stand_ins)
+        if not longest or mention.end > longest[-1].end:
+            longest.append(mention)
+        elif (longest[-1].start, longest[-1].end) == (mention.start, mention.end):
+            longest[-1].stand_ins |= mention.stand_ins
+    return longest
+
+
+def _joined(text: str, mentions: list[_Mention]) -> list[_Mention]:
+    """Mentions that overlap are one, and so are parts of one name that stand together."""
+    joined = mentions[:1]
+    for mention in mentions[1:]:
+        last = joined[-1]
+        shared = last.stand_ins & mention.stand_ins
+        stands_beside = not text[last.end : mention.start].strip(" -")
+        if mention.start < last.end or (shared and stands_beside):
+            joined[-1] = _Mention(last.start, mention.end, shared or last.stand_ins | mention.stand_ins)
         else:
-            merged.append(mention)
-    return merged
+            joined.append(mention)
+    return joined
 
 
 def _neutral(stand_ins: set[str]) -> str:
@@ -168,9 +194,14 @@ def _parts(word: str) -> set[str]:
     return {word[:cut] for cut in range(1, len(word) + 1)} | {word[cut:] for cut in range(len(word) - 1)}
 
 
+def _is_letter(word: str) -> bool:
+    """In a script without spaces, one character can be a whole name."""
+    return len(word) == 1 and not _IS_UNSPACED.match(word)
+
+
 def _is_doubtful(name: str) -> bool:
-    is_letter = len(name) == 1 and not _IS_UNSPACED.match(name)
-    return is_letter or bool(_ORDINARY.fullmatch(name)) or (name.isdigit() and len(name) < 3)
+    is_small_number = name.isdigit() and len(name) < 3
+    return _is_letter(name) or is_small_number or bool(_ORDINARY.fullmatch(name))
 
 
 def _same_kind(word: str) -> str:

@@ -15,28 +15,54 @@ _FAINTEST_PROBABILITY = 0.08
 
 
 def network(axes: Axes, table: pd.DataFrame, scale: float = 1, names: Sequence[str] = ()) -> None:
+    """Nodes on a circle, with an arrow for each row's `source`, `target`, `probability` and residual `z`."""
     names = names or sorted({*table["source"], *table["target"]})
-    angles = np.pi / 2 - 2 * np.pi * (np.arange(len(names)) + 0.5 * (len(names) % 2 == 0)) / len(names)
-    places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
-    shown = table[(table["probability"] >= _FAINTEST_PROBABILITY) & (table["source"] != table["target"])]
-    for row in shown.sort_values("z", key=abs, na_position="first").itertuples():
+    points = dict(zip(names, _around_a_circle(len(names)), strict=True))
+    drawn = table[(table["probability"] >= _FAINTEST_PROBABILITY) & (table["source"] != table["target"])]
+    # The clearest arrows come last, and so lie on top.
+    for row in drawn.sort_values("z", key=abs, na_position="first").itertuples():
         width = scale * (0.4 + 6 * row.probability)
-        style = f"simple,tail_width={width},head_width={width + 6 * scale},head_length={width + 6 * scale}"
-        colour = BLUE if row.z > _CLEAR_Z else VERMILION if row.z < -_CLEAR_Z else GREY
-        ends, margins = (places[row.source], places[row.target]), {"shrinkA": 13 * scale, "shrinkB": 13 * scale}
-        axes.add_patch(
-            FancyArrowPatch(*ends, arrowstyle=style, connectionstyle="arc3,rad=0.14", color=colour, lw=0, **margins)  # type: ignore[arg-type]
+        head = width + 6 * scale
+        arrow = FancyArrowPatch(
+            points[row.source],
+            points[row.target],
+            arrowstyle=f"simple,tail_width={width},head_width={head},head_length={head}",
+            connectionstyle="arc3,rad=0.14",
+            color=_residual_colour(row.z),
+            lw=0,
+            shrinkA=13 * scale,
+            shrinkB=13 * scale,
         )
-    for name, (x, y) in places.items():
-        axes.plot(x, y, "o", ms=17 * scale, color=INK)
-        side = "center" if abs(x) < 0.9 else "left" if x > 0 else "right"
-        at = (x, y + 0.16 * np.sign(y)) if side == "center" else (x + 0.14 * np.sign(x), y)
-        level = "center" if side != "center" else "bottom" if y > 0 else "top"
-        axes.text(
-            *at, short(spaced(name), width=12 if side != "center" else 22), ha=side, va=level, size=9.5 * scale**0.3
-        )
+        axes.add_patch(arrow)
+    for name, (x, y) in points.items():
+        _node(axes, name, x, y, scale)
     axes.set(xlim=(-1.7, 1.7), ylim=(-1.35, 1.35), aspect="equal")
     axes.axis("off")
+
+
+def _around_a_circle(count: int) -> np.ndarray:
+    """Points [count, 2], clockwise from the top. An even number is turned by half a step, to leave the top level."""
+    steps = np.arange(count) + (0.5 if count % 2 == 0 else 0)
+    angles = np.pi / 2 - 2 * np.pi * steps / count
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _residual_colour(z: float) -> str:
+    if z > _CLEAR_Z:
+        return BLUE
+    return VERMILION if z < -_CLEAR_Z else GREY
+
+
+def _node(axes: Axes, name: str, x: float, y: float, scale: float) -> None:
+    """A dot, with its name on the side that faces away from the circle."""
+    axes.plot(x, y, "o", ms=17 * scale, color=INK)
+    size = 9.5 * scale**0.3
+    if abs(x) < 0.9:
+        edge = "bottom" if y > 0 else "top"
+        axes.text(x, y + 0.16 * np.sign(y), short(spaced(name), width=22), ha="center", va=edge, size=size)
+    else:
+        edge = "left" if x > 0 else "right"
+        axes.text(x + 0.14 * np.sign(x), y, short(spaced(name), width=12), ha=edge, va="center", size=size)
 
 
 def matrix(
@@ -49,16 +75,22 @@ def matrix(
     signed: bool = False,
     slanted: bool = False,
 ) -> None:
-    axes.pcolormesh(values.to_numpy(float), cmap=colours, vmin=-most * signed, vmax=most, edgecolors="white", lw=1)
+    """Cells that hold `texts` and are shaded by `values`, up to `most`. With `slanted`, the columns' names lean."""
+    least = -most if signed else 0
+    axes.pcolormesh(values.to_numpy(float), cmap=colours, vmin=least, vmax=most, edgecolors="white", lw=1)
     for (row, column), text in np.ndenumerate(texts.to_numpy(object)):
         if isinstance(text, str):
-            colour = "white" if abs(values.iloc[row, column]) > 0.62 * most else INK
+            is_dark = abs(values.iloc[row, column]) > 0.62 * most
+            colour = "white" if is_dark else INK
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8.5, color=colour)
-    axes.set_yticks(
-        np.arange(len(values)) + 0.5, [short(spaced(name), width=14 if slanted else 22) for name in values.index]
-    )
-    across = [short(spaced(name), lines=1) if slanted else short(spaced(name), lines=3, width=13) for name in values]
-    axes.set_xticks(np.arange(values.shape[1]) + 0.5, across, color=INK)
+    if slanted:
+        row_names = [short(spaced(name), width=14) for name in values.index]
+        column_names = [short(spaced(name), lines=1) for name in values.columns]
+    else:
+        row_names = [short(spaced(name)) for name in values.index]
+        column_names = [short(spaced(name), lines=3, width=13) for name in values.columns]
+    axes.set_yticks(np.arange(len(row_names)) + 0.5, row_names)
+    axes.set_xticks(np.arange(len(column_names)) + 0.5, column_names, color=INK)
     if slanted:
         axes.tick_params(axis="x", labelrotation=35, labelrotation_mode="xtick")
     axes.invert_yaxis()

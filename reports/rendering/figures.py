@@ -14,8 +14,19 @@ from matplotlib.figure import Figure
 Arguments = ParamSpec("Arguments")
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-INK, MUTED, GREY, FAINT = "#1c2733", "#566372", "#aab4bf", "#e3e8ed"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+VERMILION = "#d55e00"
+
+# From the darkest to the palest.
+INK = "#1c2733"
+MUTED = "#566372"
+GREY = "#aab4bf"
+FAINT = "#e3e8ed"
+
+# Where a figure has a panel for each model or recording.
+PANELS_ACROSS = 3
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -48,8 +59,8 @@ def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
         style = _STYLE | {"svg.hashsalt": draw.__name__ + repr(keywords)}
         with matplotlib.rc_context(style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            draw(*arguments, **keywords).savefig(text, format="svg", metadata=blank, transparent=True)
+            no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            draw(*arguments, **keywords).savefig(text, format="svg", metadata=no_metadata, transparent=True)
         drawn = text.getvalue()
         return Markup(drawn[drawn.index("<svg") :])
 

@@ -47,7 +47,9 @@ def check_folder_path(out: str | Path | None) -> None:
     folder = Path(out)
     if folder.exists():
         raise TeamdbError(f"{folder} exists and is not a folder, so it was left alone. Choose another name.")
-    if re.fullmatch(r"\.[a-z][a-z0-9]{1,4}", folder.suffix.lower()) and not re.fullmatch(r"\.v\d+", folder.suffix):
+    has_file_suffix = re.fullmatch(r"\.[a-z][a-z0-9]{1,4}", folder.suffix.lower())
+    has_version_suffix = re.fullmatch(r"\.v\d+", folder.suffix)
+    if has_file_suffix and not has_version_suffix:
         raise TeamdbError(
             f"{folder} would be a folder with HTML in it, so name it without {folder.suffix}. {_PRINT_IT}"
         )
@@ -74,10 +76,10 @@ def fill_template(template: str, templates: str | Path | None = None, **context:
     """A file in the folder `templates` takes the place of teamdb's own, which it can extend as teamdb/NAME."""
     if templates and not Path(templates).is_dir():
         raise TeamdbError(f"There is no folder of templates named {templates}.")
-    own = jinja2.FileSystemLoader(_TEMPLATES)
-    loaders = [jinja2.FileSystemLoader([templates] if templates else []), own, jinja2.PrefixLoader({"teamdb": own})]
+    users = jinja2.FileSystemLoader([templates] if templates else [])
+    built_in = jinja2.FileSystemLoader(_TEMPLATES)
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
+        loader=jinja2.ChoiceLoader([users, built_in, jinja2.PrefixLoader({"teamdb": built_in})]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
