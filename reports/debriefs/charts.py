@@ -190,7 +190,7 @@ def _rated(axes: Axes, target: Target, segments: Sequence[Row], *, with_spans: b
     ends_s = np.array([segment["end_s"] for segment in rated])
     if with_spans:
         axes.hlines(heights, starts_s, ends_s, color=INK, lw=1)
-    axes.plot((starts_s + ends_s) / 2, heights, "D", color=INK, mec="white", ms=7, label="rated")
+    axes.plot((starts_s + ends_s) / 2, heights, "D", color=INK, mec="white", ms=7, clip_on=False, label="rated")
 
 
 @chart

@@ -72,8 +72,10 @@ class Observations:
             sign = 1 if target.better == "high" else -1
             (start_s, end_s), best = max(ratings.items(), key=lambda item: sign * item[1])
             if sign * (best - (low + high) / 2) > 0:
-                when = f" from {clock(start_s)} to {clock(end_s)}" if len(ratings) > 1 else ""
-                return f"{spaced(target.name).capitalize()} was rated {best} on a scale of {low} to {high}{when}."
+                rating = f"was rated {best} on a scale of {low} to {high}"
+                if len(ratings) > 1:
+                    return f"From {clock(start_s)} to {clock(end_s)}, {spaced(target.name)} {rating}."
+                return f"{spaced(target.name).capitalize()} {rating}."
         return None
 
     def _rating_by_span(self, target: Target) -> dict[tuple[float, float], Any]:

@@ -46,38 +46,6 @@ def member_label(name: str, role: str | None) -> str:
     return spaced(role) if name == role else f"{name} ({spaced(role)})"
 
 
-_MEASURES = {
-    "talk-share": "talk share of {}",
-    "transitions": "floor passes {}",
-    "participation-shifts": "shift {}",
-    "response-latency": "response latency of {}",
-    "takeovers": "takeovers by {}",
-    "backchannels": "backchannels by {}",
-    "long-silences": "long silences",
-    "monologues": "monologues by {}",
-    "unanswered-questions": "unanswered questions of {}",
-    "closed-loops": "quick exchanges {}",
-    "behavior-profile": "voice of {}",
-}
-
-
-def measure_label(pattern: str, of: str, measure: str, behaviors: dict[str, str]) -> str:
-    """
-    >>> measure_label("transitions", "head_surgeon > nurse", "per_minute", {})
-    'floor passes head surgeon → nurse'
-    """
-    parts = of.split(" > ")
-    if measure == "largest_share":
-        return "talk share of whoever talks most"
-    if pattern == "behavior-profile":
-        parts = [f"{parts[0]}: {behaviors.get(parts[-1], parts[-1])}"]
-    elif parts == ["the team"] and pattern in ("transitions", "closed-loops"):
-        parts = ["in the team"]
-    elif pattern == "participation-shifts":
-        parts = parts[:1]
-    return spaced(_MEASURES.get(pattern, measure).format(" → ".join(parts)))
-
-
 def cell(value: object) -> str:
     """
     >>> cell(0.123456), cell(float("nan")), cell(1200)

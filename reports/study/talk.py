@@ -82,7 +82,9 @@ class Talk:
                 tables[recording.name] = table
         exhibit.svg = charts.networks(tables) if tables else None
         exhibit.queries = exhibit.queries[:1]
-        return f" With no roles to pool by, {len(tables)} of {len(self._recordings)} recordings are drawn singly."
+        return (
+            f" Not every recording has roles to pool by, so {len(tables)} of {len(self._recordings)} are drawn singly."
+        )
 
     def talk_share(self) -> Exhibit:
         exhibit = Exhibit("Talk share", note="The source has no durations.")

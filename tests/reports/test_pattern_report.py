@@ -44,3 +44,14 @@ def test_markup_in_names_stays_text(db, folder, visit, tmp_path):
     page = visit(pattern_report(db, tmp_path / "page.html", study="<i>s</i>"))
     assert page.inner_text("h1") == "<i>s</i>"
     assert set(names) <= set(page.locator("svg text").all_text_contents())
+
+
+def test_a_rating_that_follows_team_size_gets_a_sentence_in_place_of_effect_sizes(db, folder, cli, tmp_path):
+    files = {"ratings.csv": "recording,q\n" + "\n".join(f"r{n},{2 + n % 2}" for n in range(8))}
+    for n in range(8):
+        turns = [f"{'ABC'[turn % (2 + n % 2)]},{turn * 5},{turn * 5 + 1 + turn * n % 4}" for turn in range(12)]
+        files[f"transcripts/r{n}.csv"] = "\n".join(["speaker,start,end", *turns, "A,60,61"])
+    load(db, write(folder, files))
+    says = "there is no effect size: q follows length or team size"
+    assert says in pattern_report(db, tmp_path / "page.html", study=folder.name).read_text()
+    assert says in cli("patterns", "--by", "q", "--study", folder.name).out
