@@ -7,6 +7,7 @@ import typer
 
 from teamdb.cli.analysis import compare, demo, explain, patterns, predict, report, train, watch
 from teamdb.cli.data import db, export, load, query, remove, studies, transcribe
+from teamdb.cli.terminal.layout import WIDTH
 from teamdb.cli.terminal.messages import Messages, say
 from teamdb.errors import TeamdbError
 
@@ -15,6 +16,7 @@ app = typer.Typer(
     help="Recordings of small teams as time-expanded graphs in Neo4j. To see it all work, run: teamdb demo",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": WIDTH},
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
@@ -41,7 +43,8 @@ app.add_typer(db.app, name="db")
 def run(arguments: list[str] | None = None) -> None:
     # A pipe on Windows, or under the C locale, would otherwise refuse many names.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    log, handler = logging.getLogger("teamdb"), Messages()
+    handler = Messages()
+    log = logging.getLogger("teamdb")
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)
     # The driver logs each retry. What still fails in the end comes as an error.

@@ -1,7 +1,7 @@
 """teamdb report"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,7 +13,9 @@ from teamdb.cli.terminal.parameters import seconds
 
 def report(
     recording: Annotated[str | None, typer.Argument(help="The recording. None gives the study's report.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The HTML file, or with --all the folder.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The HTML file, or with --all the folder. Default: named after what it shows.")
+    ] = None,
     target: Annotated[list[str] | None, typer.Option(help="Targets to show. Default: all.")] = None,
     toward: Toward = None,
     model: Model = None,
@@ -54,15 +56,36 @@ def report(
         check_folder_path(out)
     else:
         check_page_path(out)
-    options: dict[str, Any] = {"study": study, "target": target, "toward": toward, "model": model}
-    options |= {"anonymize": anonymize, "quotes": not no_quotes, "templates": templates}
     with teamdb.connect() as db:
         if recording:
-            options |= {"keep": list(map(seconds, keep or ())), "drop": list(map(seconds, drop or ()))}
-            options |= {"notes": {seconds(time): text for time, text in note or ()}}
-            page = reports.debrief(db, recording, out, audio=etl.audio_clips(audio) if audio else None, **options)
+            page = reports.debrief(
+                db,
+                recording,
+                out,
+                study=study,
+                target=target,
+                toward=toward,
+                model=model,
+                anonymize=anonymize,
+                quotes=not no_quotes,
+                templates=templates,
+                audio=etl.audio_clips(audio) if audio else None,
+                keep=[seconds(time) for time in keep or ()],
+                drop=[seconds(time) for time in drop or ()],
+                notes={seconds(time): text for time, text in note or ()},
+            )
         elif every:
-            page = reports.debrief_all(db, out, **options)
+            page = reports.debrief_all(
+                db,
+                out,
+                study=study,
+                target=target,
+                toward=toward,
+                model=model,
+                anonymize=anonymize,
+                quotes=not no_quotes,
+                templates=templates,
+            )
         else:
             page = reports.pattern_report(db, out, study=study, target=target, teams=teams, class_names=class_names)
     say(f"Wrote {page}")

@@ -1,17 +1,19 @@
 """teamdb train"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import teamdb
+from teamdb.cli.analysis.scores import training_view
 from teamdb.cli.terminal import options
-from teamdb.cli.terminal.output import print_frame
+from teamdb.cli.terminal.messages import repeats_summed_up
+from teamdb.cli.terminal.output import print_result
 
 
 def train(
     target: options.Targets = None,
-    model: Annotated[list[str] | None, typer.Option(help="Such as te-gin; repeat for more. Default: typed.")] = None,
+    model: Annotated[list[str] | None, typer.Option(help="Such as linear; repeat for more. Default: typed.")] = None,
     study: options.Study = None,
     seeds: options.Seeds = 10,
     epochs: options.Epochs = None,
@@ -26,14 +28,30 @@ def train(
     compiled: Annotated[bool, typer.Option("--compile", help="On a GPU: a slower start, then faster epochs.")] = False,
     ray: options.Ray = None,
     form: options.Format = options.RowFormat.TABLE,
+    full: options.Full = False,
 ) -> None:
     """Train models, leaving one team out at a time, and test whether they have skill.
 
     Example: teamdb train --target communication --model te-gin
     """
-    from teamdb.learn import train
+    from teamdb import learn
 
-    settings: dict[str, Any] = {"study": study, "seeds": seeds, "folds": folds, "teams": teams, "device": device}
-    settings |= {"features": features, "members": members, "epochs": epochs, "hidden": hidden, "layers": layers}
-    with teamdb.connect() as db, teamdb.cluster(ray):
-        print_frame(train(db, target, model=model, permutations=permutations, compiled=compiled, **settings), form)
+    with teamdb.connect() as db, teamdb.cluster(ray), repeats_summed_up(unless=full):
+        rows = learn.train(
+            db,
+            target,
+            model=model,
+            study=study,
+            seeds=seeds,
+            epochs=epochs,
+            hidden=hidden,
+            layers=layers,
+            folds=folds,
+            teams=teams,
+            device=device,
+            features=features,
+            members=members,
+            permutations=permutations,
+            compiled=compiled,
+        )
+    print_result(rows, training_view, form, full)

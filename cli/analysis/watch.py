@@ -3,15 +3,24 @@
 import json
 import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import teamdb
-from teamdb.cli.terminal.messages import say
+from teamdb.cli.analysis.predict import prediction_sentence
+from teamdb.cli.terminal.layout import hanging
+from teamdb.cli.terminal.messages import say_wrapped
 from teamdb.cli.terminal.options import Model, Study, Target, Toward
+from teamdb.cli.terminal.output import print_sentences
+from teamdb.reports.rendering.words import clock, spaced
 from teamdb.system.inert import for_terminal
+
+_PREDICTION_WIDTH = 18
 
 
 def watch(
@@ -35,38 +44,59 @@ def watch(
     """
     from teamdb import etl, explain
 
-    form = (form or ("table" if sys.stdout.isatty() else "json")).lower()
+    default_form = "table" if sys.stdout.isatty() else "json"
+    form = (form or default_form).lower()
     if form not in ("table", "json", "jsonl"):
         raise teamdb.TeamdbError(f"--format is table or json, not {form}.")
     with teamdb.connect() as db:
         feed = etl.follow(db, file, recording=recording, roster=roster, replay=replay, speed=speed, idle_s=idle)
-
-        def finish(number: int, _: object) -> None:
-            feed.stop.set()
-            signal.signal(number, signal.SIG_DFL)
-
-        handlers = {number: signal.signal(number, finish) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            for count, row in enumerate(explain.watch(db, feed, target, toward=toward, model=model, study=study)):
-                if not count:
-                    simulated = " The model learned from a simulated study." * row["simulated"]
-                    say(f"Watching {row['recording']} for {row['target']}. Rows are provisional.{simulated}")
-                print(for_terminal(_line(row)) if form == "table" else json.dumps(row), flush=True)
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
+        with _stopping_gently(feed.stop):
+            for number, row in enumerate(explain.watch(db, feed, target, toward=toward, model=model, study=study)):
+                if number == 0:
+                    _introduce(row, has_header=form == "table")
+                if form == "table":
+                    _print_row(row)
+                else:
+                    print(json.dumps(row))
+                sys.stdout.flush()
 
 
-def _line(row: dict[str, Any]) -> str:
-    from teamdb.reports.rendering.words import clock
+@contextmanager
+def _stopping_gently(stop: threading.Event) -> Iterator[None]:
+    """Meanwhile, a first Ctrl-C lets the feed finish, and a second ends the program."""
 
+    def finish(number: int, _: object) -> None:
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    earlier_handlers = {number: signal.signal(number, finish) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier_handlers.items():
+            signal.signal(number, handler)
+
+
+def _introduce(row: dict[str, Any], *, has_header: bool) -> None:
+    simulated = " The model learned from a simulated study." if row["simulated"] else ""
+    say_wrapped(f"Watching {row['recording']} for {row['target']}. Rows are provisional.{simulated}")
+    if has_header:
+        _print_line("time", "segment so far", "speaking")
+
+
+def _print_row(row: dict[str, Any]) -> None:
     value = f"{row['predicted']} ({row['probability']:.0%})" if row["expected"] is None else f"{row['expected']:.1f}"
-    if row["final"]:
-        return f"final, {row['scope']} {clock(row['start_s'])} to {clock(row['end_s'])}: {value}"
-    line = (
-        f"{clock(row['end_s']):>7}  {value if row['skill'] else 'too early':<18}  {row['speaking'] or '(silence)':<40}"
-    )
-    if row["suggestion_member"] and row["skill"]:
-        does = row["suggestion_change"].replace("_", " ")
-        line += f"  → {row['suggestion_member']} might {does} ({clock(row['suggestion_start_s'])})"
-    return line.rstrip()
+    if row["final"] and row["scope"] == "recording":
+        print_sentences(prediction_sentence(row))
+    elif row["final"]:
+        print_sentences(f"final, segment {clock(row['start_s'])} to {clock(row['end_s'])}: {value}")
+    else:
+        _print_line(clock(row["end_s"]), value if row["skill"] else "too early", row["speaking"] or "(silence)")
+        if row["suggestion_member"] and row["skill"]:
+            advice = f"{row['suggestion_member']} might {spaced(row['suggestion_change'])}"
+            _print_line("", "", f"→ {advice} ({clock(row['suggestion_start_s'])})")
+
+
+def _print_line(time: str, prediction: str, text: str) -> None:
+    label = for_terminal(f"{time:>7}  {prediction:<{_PREDICTION_WIDTH}}  ")
+    print("\n".join(hanging(label, for_terminal(text))))

@@ -76,8 +76,10 @@ def browser(
     server = LocalServer()
     address = server.start().browser_url
     print(address)
-    password = server.password if show_password else f"in {server.status()['password_file']} (or add --show-password)"
-    say(f"Log in as {USERNAME}. The password is {password}")
+    if show_password:
+        say(f"Log in as {USERNAME}. The password is {server.password}")
+    else:
+        say(f"Log in as {USERNAME}. The password is in {server.status()['password_file']} (or add --show-password)")
     if launch:
         webbrowser.open(address)
 

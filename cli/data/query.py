@@ -10,6 +10,7 @@ from teamdb.cli.terminal.options import Format, RowFormat
 from teamdb.cli.terminal.output import print_rows
 from teamdb.cli.terminal.parameters import Parameters, parsed
 from teamdb.patterns.library import find_pattern
+from teamdb.reports.rendering.words import counted
 
 
 def query(
@@ -30,7 +31,15 @@ def query(
         raise teamdb.TeamdbError("Give either a query or --file.")
     values = parsed(parameters)
     if file:
-        found = find_pattern(file)
-        cypher, values = found.text, found.filled(values)
+        pattern = find_pattern(file)
+        cypher = pattern.text
+        values = pattern.filled(values)
     with teamdb.connect() as db:
-        print_rows(*db.rows(cypher or "", values, write=write, timeout_s=timeout), form)
+        columns, rows = db.rows(cypher or "", values, write=write, timeout_s=timeout)
+    if form != RowFormat.TABLE:
+        print_rows(columns, rows, form)
+    elif rows:
+        print(f"The query returned {counted(len(rows), 'row')}.\n")
+        print_rows(columns, rows, form)
+    else:
+        print("The query ran, and returned no rows.")

@@ -6,6 +6,7 @@ import typer
 
 import teamdb
 from teamdb.cli.terminal.messages import say
+from teamdb.reports.rendering.words import counted
 from teamdb.system.inert import for_terminal
 
 
@@ -28,8 +29,8 @@ def remove(
     with teamdb.connect() as db:
         study = name or study
         if not yes and (study or recording):
-            found = find_study(db, study, recording=recording).name
-            what = f"the recording {recording} of {found}" if recording else f"the whole study {found}"
+            study_name = find_study(db, study, recording=recording).name
+            what = f"the recording {recording} of {study_name}" if recording else f"the whole study {study_name}"
             typer.confirm(for_terminal(f"Delete {what}, and the models that learned from it?"), abort=True, err=True)
         removed = teamdb.remove(db, study, recording)
-    say(f"Removed {len(removed)} recording{'s' * (len(removed) != 1)}.")
+    say(f"Removed {counted(len(removed), 'recording')}.")

@@ -1,7 +1,7 @@
 """teamdb transcribe"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ def transcribe(
     ],
     out: Annotated[Path | None, typer.Option(help="The CSV file to write. Default: named after the audio.")] = None,
     rttm: Annotated[Path | None, typer.Option(help="Take who spoke when from this file.")] = None,
-    speakers: Annotated[int | None, typer.Option(min=1, help="How many people speak, if you know.")] = None,
+    speakers: Annotated[int | None, typer.Option(min=1, help="How many people speak. Default: work it out.")] = None,
     diarizer: Annotated[
         str | None, typer.Option(help="A pyannote.audio pipeline, such as pyannote/speaker-diarization-community-1.")
     ] = None,
@@ -26,10 +26,12 @@ def transcribe(
 
     Example: teamdb transcribe case-01.wav --speakers 4
     """
-    from teamdb.etl import transcribe
+    from teamdb import etl
 
-    first = audio[0].resolve()
-    out = out or Path(f"{first.stem if len(audio) == 1 else first.parent.name}.csv")
-    options: dict[str, Any] = {"rttm": rttm, "speakers": speakers, "diarizer": diarizer, "language": language}
-    table = transcribe(audio, out, model=model, force=force, **options)
+    first_track = audio[0].resolve()
+    name = first_track.stem if len(audio) == 1 else first_track.parent.name
+    out = out or Path(f"{name}.csv")
+    table = etl.transcribe(
+        audio, out, rttm=rttm, speakers=speakers, diarizer=diarizer, model=model, language=language, force=force
+    )
     say(f"Wrote {out}: {len(table)} utterances by {table['speaker'].nunique()} speakers. Check it before you load it.")

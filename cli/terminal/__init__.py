@@ -1,1 +1,1 @@
-"""What all commands share: options, messages, and the printing of rows."""
+"""What all commands share: options, messages, and the printing of answers and rows."""

@@ -30,14 +30,14 @@ def _value(name: str, text: str) -> Any:
     with suppress(ValueError):
         value = json.loads(text, parse_constant=str)
         is_number = type(value) in (int, float)
-        return text if is_number and (name in _NAMES or abs(value) >= 2**63) else value
+        # Neo4j's integers have 64 bits.
+        stays_text = is_number and (name in _NAMES or abs(value) >= 2**63)
+        return text if stays_text else value
     return text
 
 
-def seconds(text: str | None) -> float | None:
+def seconds(text: str) -> float:
     """A time given as seconds or as [H:]M:S."""
-    if text is None:
-        return None
     from teamdb.etl.sheets import cells
 
     try:
