@@ -82,7 +82,7 @@ def prepare(
     graphs, extract_for = [], study if extract and extraction else None
     for number, layout in enumerate(layouts, 1):
         if extract_for:
-            log.info("Extracting features: %s (%d of %d)", layout.name, number, len(layouts))
+            log.info("Extracting features: %s (%d of %d)", layout.material.recording, number, len(layouts))
         graphs.append(build(layout, extract_for))
     return Prepared(study, graphs, reading)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from studies import TALK, built
 
-from teamdb.etl.features.timing import TIMING
+from teamdb.features import GROUPS
 from teamdb.patterns.library import library
 
 ROOT = Path(__file__).parents[1]
@@ -45,7 +45,8 @@ def test_the_example_settings_load(folder):
 
 
 def test_every_timing_feature_is_described():
-    assert [name for name in TIMING if f"`{name}`" not in (ROOT / "docs/graph.md").read_text()] == []
+    timing = GROUPS["timing"].columns + GROUPS["words"].columns
+    assert [name for name in timing if f"`{name}`" not in (ROOT / "docs/graph.md").read_text()] == []
 
 
 def test_links_lead_somewhere():

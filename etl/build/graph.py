@@ -1,5 +1,6 @@
 """A recording that has been laid out, as nodes and edges."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from teamdb.etl.build import measuring
 from teamdb.etl.audio import smile
-from teamdb.etl.features import Measured
+from teamdb.etl.features import Measured, voice
 from teamdb.etl.features.behavior import behavior
 from teamdb.etl.build.turns import floor
 from teamdb.etl.build.layout import Layout
@@ -24,60 +25,78 @@ _CAPTION_SLOP_S = 0.2
 _UTTERANCE_PROPERTIES = ("study", "recording", "member", "start_s", "end_s", "text", "addressee", "teamdb_key")
 
 
-def build(layout: Layout, extract_for: Study | None = None) -> RecordingGraph:
-    """With `extract_for`, it has the voice and text features that this study asks for."""
-    tables, grid, present, speaking = layout.tables, layout.grid, layout.present, layout.timing[SPEAKING]
-    slow, utterances = measuring.extracted(layout, extract_for) if extract_for else ({}, layout.utterances)
-    from_sheets = measuring.from_sheets(layout)
-    measured, members = layout.timing | slow | from_sheets, layout.members
-    has_emobase = PREFIX + "emobase" in utterances.columns.difference(layout.utterances.columns)
-    from_audio = has_emobase or any(feature.group == "voice" for feature in slow.keys() - from_sheets.keys())
-    for feature in [feature for feature in measured if feature.group == "voice"]:
-        measured[feature] = np.where(speaking & present, measured[feature], np.nan)
-    properties_of_states = {feature.name: values for feature, values in sorted(measured.items())}
-    if (classes := behavior(measured, speaking, members)) is not None:
-        properties_of_states["behavior"] = classes
+def build(layout: Layout, extract_for: Study | None = None, *, live: bool = False) -> RecordingGraph:
+    """With `extract_for`, it has the slow features that this study asks for. A `live` one has only the live groups."""
+    material = layout.material
+    if extract_for:
+        material = replace(material, study=extract_for.name, extraction=extract_for.extraction)
+    parts = measuring.by_measurer(material, live=live)
+    measured = measuring.combined(parts, layout.speaking & layout.present)
+    state_values = {feature.name: measured[feature] for feature in sorted(measured)}
+    behaviors = behavior(measured, layout.speaking, layout.members)
+    if behaviors is not None:
+        state_values["behavior"] = behaviors
 
-    stays, said = tables.get("members"), _utterances(utterances)
-    sequence = floor(said, layout.speech, present.sum(1) > 0, grid.window_ms)
-    properties = {
-        "team": None if stays is None else next(filter(None, stays["team"]), None),
-        "duration_s": layout.duration_ms / 1000,
-        "window_s": layout.window_s,
-        "windows": grid.count,
-        "shows": _shows(utterances, measured, classes is not None),
-        "unattributed_s": layout.unattributed_s,
-        "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
-        RATE_PROPERTY: smile.RATE if from_audio else None,
-    }
-    features = sorted(feature for feature, values in measured.items() if pd.notna(values[present]).any())
-    if any("role" in member for member in members):
-        features.append(Feature("role", "role", "category"))
-    if any(member["leader"] for member in members):
-        features.append(Feature("role", "leader"))
+    table = material.utterances
+    emobase = voice.emobase(material)
+    if emobase is not None:
+        table = table.assign(**{PREFIX + "emobase": pd.Series(emobase, table.index, dtype=object)})
+    utterances = _utterances(table)
+    sequence = floor(utterances, material.speech, layout.present.any(1), material.grid.window_ms)
+
+    shows = _shows(table, measured, has_behaviors=behaviors is not None)
+    from_audio = emobase is not None or measuring.has_voice_from_audio(parts)
+    broadcast, identity = edges(layout.present, layout.speaking)
     return RecordingGraph(
-        layout.name,
-        _filled(properties),
-        features,
-        members,
-        _states(members, present, properties_of_states, grid),
-        *edges(present, speaking),
-        said,
-        _ratings(tables.get("ratings"), layout.duration_ms),
+        material.recording,
+        _properties(layout, shows, from_audio=from_audio),
+        _features(layout, measured),
+        layout.members,
+        _states(layout.members, layout.present, state_values, material.grid),
+        broadcast,
+        identity,
+        utterances,
+        _ratings(material.tables.get("ratings"), layout.duration_ms),
         sequence.turns,
         sequence.next_turn,
         sequence.follows,
     )
 
 
-def _shows(utterances: pd.DataFrame, measured: Measured, has_behaviors: bool) -> list[str]:
+def _properties(layout: Layout, shows: list[str], *, from_audio: bool) -> Properties:
+    stays = layout.material.tables.get("members")
+    return _filled(
+        {
+            "team": None if stays is None else next(filter(None, stays["team"]), None),
+            "duration_s": layout.duration_ms / 1000,
+            "window_s": layout.window_s,
+            "windows": layout.material.grid.count,
+            "shows": shows,
+            "unattributed_s": layout.unattributed_s,
+            "presence_given": stays is not None and bool(stays[["start_ms", "end_ms"]].notna().any(axis=None)),
+            RATE_PROPERTY: smile.RATE if from_audio else None,
+        }
+    )
+
+
+def _features(layout: Layout, measured: Measured) -> list[Feature]:
+    """Those that some state or member has a value of."""
+    features = sorted(feature for feature, values in measured.items() if pd.notna(values[layout.present]).any())
+    if any("role" in member for member in layout.members):
+        features.append(Feature("role", "role", "category"))
+    if any(member["leader"] for member in layout.members):
+        features.append(Feature("role", "leader"))
+    return features
+
+
+def _shows(utterances: pd.DataFrame, measured: Measured, *, has_behaviors: bool) -> list[str]:
     """What the source can show. A pattern that needs anything else is null for this recording, never zero."""
     timed = bool((utterances["end_ms"] > utterances["start_ms"]).any())
-    serial = not utterances["shows_overlaps"].all()
+    format_shows_overlaps = utterances["shows_overlaps"].all()
     overlapping = measured[Feature("timing", "overlap_s")].max() > _CAPTION_SLOP_S
     shown = {
         "durations": timed,
-        "overlaps": timed and (overlapping or not serial),
+        "overlaps": timed and (overlapping or format_shows_overlaps),
         "text": utterances["text"].any(),
         "addressees": utterances["addressee"].any(),
         "behaviors": has_behaviors,
@@ -87,21 +106,23 @@ def _shows(utterances: pd.DataFrame, measured: Measured, has_behaviors: bool) ->
 
 def edges(present: np.ndarray, speaking: np.ndarray) -> tuple[list[list[int]], list[list[int]]]:
     """The BROADCAST and IDENTITY edges, between states that are numbered window by window."""
-    state = np.cumsum(present).reshape(present.shape) - 1
-    t, speaker = np.nonzero(speaking & present)
-    row, listener = np.nonzero(present[t] & (np.arange(present.shape[1]) != speaker[:, None]))
-    broadcast = np.column_stack([state[t, speaker][row], state[t[row], listener]])
-    stays = present[:-1] & present[1:]
-    return broadcast.tolist(), np.column_stack([state[:-1][stays], state[1:][stays]]).tolist()
+    state = np.cumsum(present).reshape(present.shape) - 1  # [window, member]
+    t, speaker = np.nonzero(speaking & present)  # [speaking state]
+    listens = present[t] & (np.arange(present.shape[1]) != speaker[:, None])  # [speaking state, member]
+    heard, listener = np.nonzero(listens)  # [edge]
+    broadcast = np.column_stack([state[t, speaker][heard], state[t[heard], listener]])
+    stays = present[:-1] & present[1:]  # [window - 1, member]
+    identity = np.column_stack([state[:-1][stays], state[1:][stays]])
+    return broadcast.tolist(), identity.tolist()
 
 
 def _states(
     members: list[Properties], present: np.ndarray, measured: dict[str, np.ndarray], grid: Windows
 ) -> list[Properties]:
-    t, slot = np.nonzero(present)
+    t, slots = np.nonzero(present)
     columns = {
-        "member": [members[at]["name"] for at in slot.tolist()],
-        "role": [members[at].get("role") for at in slot.tolist()],
+        "member": [members[slot]["name"] for slot in slots.tolist()],
+        "role": [members[slot].get("role") for slot in slots.tolist()],
         "t": t.tolist(),
         "start_s": (t * grid.window_ms / 1000).tolist(),
         **{name: values[present].tolist() for name, values in measured.items()},

@@ -1,64 +1,70 @@
 """Every feature of one recording's states, from whichever tables and audio it has."""
 
-import pandas as pd
+from collections.abc import Callable
 
-from teamdb.system import folders
+import numpy as np
+
 from teamdb.errors import some
-from teamdb.etl.features import Measured
-from teamdb.etl.features import Spans
-from teamdb.etl.features import text
-from teamdb.etl.features import voice
-from teamdb.etl.features.actions import actions
-from teamdb.etl.features.measures import measures
-from teamdb.etl.features.motion import motion
-from teamdb.etl.build.layout import Layout
-from teamdb.etl.readers.utterances import PREFIX
+from teamdb.etl.features import Measured, actions, measures, motion, text, timing, voice, words
+from teamdb.etl.features.material import Material
 from teamdb.etl.intake.reading import Reading
+from teamdb.etl.intake.source import Tables
+from teamdb.features import GROUPS, InSilence
 from teamdb.store.reading.catalog import Study
 
+# For each group, the function that measures it, which gives nothing where a recording has no source for it.
+# Roles belong to members and are not measured. features.csv comes last, since its values replace measured ones.
+MEASURERS: dict[str, Callable[[Material], Measured]] = {
+    "timing": timing.measure,
+    "words": words.measure,
+    "voice": voice.measure,
+    "text": text.measure,
+    "motion": motion.measure,
+    "action": actions.measure,
+    "other": measures.measure,
+}
 
-def from_sheets(layout: Layout) -> Measured:
+
+def by_measurer(material: Material, *, live: bool = False) -> dict[str, Measured]:
+    """What each group's function gives. Of a `live` recording, which is not whole yet, only live groups are measured."""
+    return {group: measure(material) for group, measure in MEASURERS.items() if GROUPS[group].live or not live}
+
+
+def combined(parts: dict[str, Measured], speaking: np.ndarray) -> Measured:
+    """All the features, each with what its group declares for the states that are not `speaking` [window, member]."""
     measured: Measured = {}
-    for kind, measure in {"positions": motion, "actions": actions, "features": measures}.items():
-        if kind in layout.tables:
-            measured |= measure(layout.tables[kind], layout.grid, layout.roster)
-    return measured
+    for part in parts.values():
+        measured |= part
+    return {
+        feature: _silenced(values, speaking, GROUPS[feature.group].in_silence) for feature, values in measured.items()
+    }
 
 
-def extracted(layout: Layout, study: Study) -> tuple[Measured, pd.DataFrame]:
-    """The voice and text features that the study asks for, and the layout's utterances with theirs."""
-    tables, utterances, grid, roster = layout.tables, layout.utterances, layout.grid, layout.roster
-    asked, cache = study.extraction, folders.derived(study.name, layout.name)
-    measured: Measured = {}
-    microphones = _microphones(tables["audio"], roster) if "audio" in tables else []
-    if microphones and asked.get("voice"):
-        everyone = Spans.of(tables["utterances"], roster)
-        measured |= voice.voice(microphones, everyone, grid, len(roster), cache, all_88=bool(asked.get("egemaps")))
-    if microphones and asked.get("emobase"):
-        vectors = pd.Series(voice.emobase(microphones, layout.speech, cache), utterances.index, dtype=object)
-        utterances = utterances.assign(**{PREFIX + "emobase": vectors})
-    if asked.get("text"):
-        measured |= text.text(layout.speech, utterances["text"].tolist(), grid, len(roster), asked["text"], cache)
-    return measured, utterances
+def _silenced(values: np.ndarray, speaking: np.ndarray, in_silence: InSilence) -> np.ndarray:
+    if in_silence is InSilence.ZERO:
+        return np.where(speaking, values, np.zeros_like(values))
+    if in_silence is InSilence.UNMEASURED:
+        return np.where(speaking, values, np.nan)
+    return values
 
 
-def check_sources(recordings: dict[str, dict[str, pd.DataFrame]], study: Study, reading: Reading) -> None:
+def has_voice_from_audio(parts: dict[str, Measured]) -> bool:
+    """Whether any value that was measured in audio is left after those of features.csv."""
+    return bool(parts.get("voice", {}).keys() - parts.get("other", {}).keys())
+
+
+def check_sources(recordings: dict[str, Tables], study: Study, reading: Reading) -> None:
     """Say what the study asks for and has no source for, and what it has and does not ask for."""
-    silent = [name for name, tables in recordings.items() if "audio" not in tables]
-    wordless = [name for name, tables in recordings.items() if not tables["utterances"]["text"].any()]
+    without_audio = [name for name, tables in recordings.items() if "audio" not in tables]
+    without_text = [name for name, tables in recordings.items() if not tables["utterances"]["text"].any()]
     wants_voice = study.extraction.get("voice") or study.extraction.get("emobase")
-    for wanted, lacking, what in ((wants_voice, silent, "audio"), (study.extraction.get("text"), wordless, "text")):
-        if wanted and lacking:
-            reading.notes.append(f"There is no {what} for {some(lacking)}, so no features are extracted from it there.")
-    if not wants_voice and len(silent) < len(recordings):
+    if wants_voice and without_audio:
+        reading.notes.append(_no_source("audio", without_audio))
+    if study.extraction.get("text") and without_text:
+        reading.notes.append(_no_source("text", without_text))
+    if not wants_voice and len(without_audio) < len(recordings):
         reading.notes.append("The audio is not measured. For voice features, add --voice.")
 
 
-def _microphones(audio: pd.DataFrame, roster: list[str]) -> list[voice.Microphone]:
-    """A member's own track comes before the shared microphone."""
-    without_track = [slot for slot, name in enumerate(roster) if name not in set(audio["member"])]
-    microphones = []
-    for row in audio.to_dict("records"):
-        slots = [roster.index(row["member"])] if row["member"] else without_track
-        microphones.append(voice.Microphone(row["path"], slots, not row["member"], row["origin_ms"]))
-    return microphones
+def _no_source(source: str, recordings: list[str]) -> str:
+    return f"There is no {source} for {some(recordings)}, so no features are extracted from it there."

@@ -1,6 +1,7 @@
 """How utterances follow one another: turns, and who held the floor when each began."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,29 +21,32 @@ class Floor:
 
 def floor(utterances: list[Properties], speech: Spans, observed: np.ndarray, window_ms: int) -> Floor:
     """A turn is one speaker's consecutive utterances. Nothing is joined across windows that nobody `observed`."""
-    unobserved = np.cumsum(~observed)[speech.start_ms // window_ms]
-    joined = np.r_[False, np.diff(unobserved) == 0]
-    reach = np.maximum.accumulate(speech.end_ms)
-    holder = np.maximum.accumulate(np.where(speech.end_ms == reach, np.arange(len(reach)), 0))
-    later = np.flatnonzero(joined)
+    # All of these are [utterance].
+    unobserved_before = np.cumsum(~observed)[speech.start_ms // window_ms]
+    is_joined = np.r_[False, np.diff(unobserved_before) == 0]
+    changes_speaker = np.r_[True, np.diff(speech.slot) != 0]
+    ends_last_so_far = speech.end_ms == np.maximum.accumulate(speech.end_ms)
+    floor_holder = np.maximum.accumulate(np.where(ends_last_so_far, np.arange(len(utterances)), 0))
 
-    opens = np.flatnonzero(~joined | np.r_[True, np.diff(speech.slot) != 0]).tolist()
-    turns = [_turn(utterances[a:b], speech, a, b) for a, b in zip(opens, [*opens[1:], len(utterances)], strict=True)]
-    next_turn = [[number - 1, number] for number, first in enumerate(opens) if joined[first]]
-    return Floor(turns, next_turn, np.column_stack([later, holder[later - 1]]).tolist())
+    firsts = np.flatnonzero(changes_speaker | ~is_joined).tolist()  # [turn]
+    extents = [slice(first, stop) for first, stop in pairwise([*firsts, len(utterances)])]
+    turns = [_turn(utterances[extent], speech.start_ms[extent], speech.end_ms[extent]) for extent in extents]
+    next_turn = [[turn - 1, turn] for turn, first in enumerate(firsts) if is_joined[first]]
+    followers = np.flatnonzero(is_joined)
+    return Floor(turns, next_turn, np.column_stack([followers, floor_holder[followers - 1]]).tolist())
 
 
-def _turn(own: list[Properties], speech: Spans, first: int, stop: int) -> Properties:
-    speech_ms = speech.end_ms[first] - speech.start_ms[first]
-    if len(own) > 1:
-        start, end = merged(speech.start_ms[first:stop], speech.end_ms[first:stop])
-        speech_ms = (end - start).sum()
-    text = " ".join(utterance["text"] for utterance in own if "text" in utterance)
-    return {
-        "member": own[0]["member"],
-        "start_s": own[0]["start_s"],
-        "end_s": max(utterance["end_s"] for utterance in own),
-        "speech_s": int(speech_ms) / 1000,
-        "utterances": len(own),
-        **({"text": text} if text else {}),
+def _turn(utterances: list[Properties], start_ms: np.ndarray, end_ms: np.ndarray) -> Properties:
+    # Most turns are one utterance, which needs no merging.
+    if len(utterances) > 1:
+        start_ms, end_ms = merged(start_ms, end_ms)
+    turn = {
+        "member": utterances[0]["member"],
+        "start_s": utterances[0]["start_s"],
+        "end_s": max(utterance["end_s"] for utterance in utterances),
+        "speech_s": (sum(end_ms.tolist()) - sum(start_ms.tolist())) / 1000,
+        "utterances": len(utterances),
     }
+    if text := " ".join(utterance["text"] for utterance in utterances if "text" in utterance):
+        turn["text"] = text
+    return turn

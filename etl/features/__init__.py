@@ -1,4 +1,4 @@
-"""Features of member states. Each module gives a `Measured`: for each feature, its values as [window, member]."""
+"""Features of member states. A group's module has `measure`, which makes a `Measured` of a `Material`."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from teamdb.etl.features import windows
 from teamdb.features import Feature
 
-# NaN, or None in an array of objects, stands for "not measured".
+# For each feature, its values as [window, member]. NaN, or None in an array of objects, stands for "not measured".
 Measured = dict[Feature, np.ndarray]
 
 
@@ -24,3 +25,16 @@ class Spans:
     def of(cls, table: pd.DataFrame, roster: list[str]) -> Self:
         slot = pd.Index(roster).get_indexer(table["member"])
         return cls(slot, table["start_ms"].to_numpy(np.int64), table["end_ms"].to_numpy(np.int64))
+
+    def of_slot(self, slot: int) -> Self:
+        return self.chosen(self.slot == slot)
+
+    def without_slot(self, slot: int) -> Self:
+        return self.chosen(self.slot != slot)
+
+    def chosen(self, which: np.ndarray | slice) -> Self:
+        return type(self)(self.slot[which], self.start_ms[which], self.end_ms[which])
+
+    def merged(self) -> tuple[np.ndarray, np.ndarray]:
+        """The starts and ends of the time that these cover together."""
+        return windows.merged(self.start_ms, self.end_ms)

@@ -19,17 +19,17 @@ def behavior(measured: Measured, speaking: np.ndarray, members: list[Properties]
     """
     if not all(Feature("voice", name) in measured for name in VOICE):
         return None
-    voice = np.stack([measured[Feature("voice", name)] for name in VOICE], -1)
-    known = ~np.isnan(voice).any(-1)
-    if not known.any():
+    voice = np.stack([measured[Feature("voice", name)] for name in VOICE], -1)  # [window, member, 3]
+    is_measured = ~np.isnan(voice).any(-1)
+    if not is_measured.any():
         return None
     classes = np.where(speaking, None, SILENT)  # type: ignore[call-overload]
     for slot, member in enumerate(members):
-        own = voice[known[:, slot], slot]
-        if len(own):
-            is_own = len(own) >= _OWN_MEDIAN_FROM
-            thresholds = np.median(own if is_own else voice[known], axis=0)
-            member["thresholds_from"] = "member" if is_own else "recording"
+        voiced = voice[is_measured[:, slot], slot]
+        if len(voiced):
+            has_enough = len(voiced) >= _OWN_MEDIAN_FROM
+            thresholds = np.median(voiced if has_enough else voice[is_measured], axis=0)
+            member["thresholds_from"] = "member" if has_enough else "recording"
             member |= {f"{name}_threshold": value for name, value in zip(VOICE, thresholds.tolist(), strict=True)}
-            classes[known[:, slot], slot] = [CLASSES[code] for code in classify(own, thresholds)]
+            classes[is_measured[:, slot], slot] = [CLASSES[code] for code in classify(voiced, thresholds)]
     return classes

@@ -25,12 +25,13 @@ def cached(
     """A vector for each item. `context` is whatever else the vectors depend on, and both are known by their repr."""
     path = folder / f"{kind}.npz"
     keys = [hashlib.sha256(repr((context, item)).encode()).hexdigest()[:32] for item in items]
-    known: dict[str, np.ndarray] = {}
+    vectors: dict[str, np.ndarray] = {}
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as stored:
-        known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
-    if wanted := {key: item for key, item in zip(keys, items, strict=True) if key not in known}:
-        known |= zip(wanted, compute(list(wanted.values())), strict=True)
+        vectors = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
+    wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in vectors}
+    if wanted:
+        vectors |= zip(wanted, compute(list(wanted.values())), strict=True)
         folders.private(folder.parent)
         with replacing(path) as draft:
-            np.savez(draft, keys=keys, vectors=np.stack([known[key] for key in keys]))
-    return [known[key] for key in keys]
+            np.savez(draft, keys=keys, vectors=np.stack([vectors[key] for key in keys]))
+    return [vectors[key] for key in keys]

@@ -3,42 +3,45 @@
 import numpy as np
 import pandas as pd
 
-from teamdb.etl.audio.egemaps import is_voice
 from teamdb.etl.features import Measured, Spans
-from teamdb.etl.features.motion import MOTION
-from teamdb.etl.features.windows import Windows
+from teamdb.etl.features.material import Material
 from teamdb.etl.sheets.measures import PREFIX
-from teamdb.features import Feature
+from teamdb.features import Feature, group_of
 
 
-def measures(table: pd.DataFrame, grid: Windows, roster: list[str]) -> Measured:
+def measure(material: Material) -> Measured:
     """A number is averaged by how long each row lies in the window. A category is the one that lasted longest."""
-    spans = Spans.of(table, roster)
-    rows, t, length_ms = grid.pieces(spans.start_ms, spans.end_ms)
-    slot, weight = spans.slot[rows], np.maximum(length_ms, 1)
+    if "features" not in material.tables:
+        return {}
+    table = material.tables["features"]
+    spans = Spans.of(table, material.roster)
+    rows, t, length_ms = material.grid.pieces(spans.start_ms, spans.end_ms)
+    pieces = pd.DataFrame({"t": t, "slot": spans.slot[rows], "weight": np.maximum(length_ms, 1)})
     measured = {}
     for column in table.columns[table.columns.str.startswith(PREFIX)]:
-        name, values = column.removeprefix(PREFIX), table[column].to_numpy()[rows]
-        known = ~pd.isna(values)
-        if not known.any():
+        name = column.removeprefix(PREFIX)
+        filled = pieces.assign(value=table[column].to_numpy()[rows]).dropna(subset="value")
+        if filled.empty:
             continue
-        where = (t[known], slot[known], len(roster))
         if table[column].dtype.kind == "f":
-            with np.errstate(invalid="ignore"):
-                mean = grid.total(*where, values[known] * weight[known]) / grid.total(*where, weight[known])
-            # Rounding away the last bits gives a lone row's value back exactly.
-            measured[Feature("voice" if is_voice(name) else "motion" if name in MOTION else "other", name)] = (
-                _significant(mean)
-            )
+            measured[Feature(group_of(name).name, name)] = _mean(filled, material)
         else:
-            pieces = pd.DataFrame({"t": t, "slot": slot, "value": values, "weight": weight})[known]
-            lasted = pieces.astype({"value": str}).groupby(["t", "slot", "value"], as_index=False).sum()
-            longest = lasted.sort_values("weight", kind="stable").drop_duplicates(["t", "slot"], keep="last")
-            chosen = np.full((grid.count, len(roster)), None)
-            chosen[longest["t"], longest["slot"]] = longest["value"]
-            measured[Feature("other", name, "category")] = chosen
+            measured[Feature("other", name, "category")] = _longest_lasting(filled, material)
     return measured
 
 
-def _significant(values: np.ndarray) -> np.ndarray:
-    return np.array([float(f"{value:.14g}") for value in values.ravel().tolist()]).reshape(values.shape)
+def _mean(pieces: pd.DataFrame, material: Material) -> np.ndarray:
+    """[window, member]"""
+    t, slot, value, weight = (pieces[name].to_numpy() for name in ("t", "slot", "value", "weight"))
+    mean = material.grid.mean(t, slot, material.member_count, value, weight)
+    # Rounding away the last bits gives a lone row's value back exactly.
+    return np.array([float(f"{number:.14g}") for number in mean.ravel().tolist()]).reshape(mean.shape)
+
+
+def _longest_lasting(pieces: pd.DataFrame, material: Material) -> np.ndarray:
+    """[window, member]"""
+    lasted = pieces.astype({"value": str}).groupby(["t", "slot", "value"], as_index=False).sum()
+    longest = lasted.sort_values("weight", kind="stable").drop_duplicates(["t", "slot"], keep="last")
+    categories = np.full((material.grid.count, material.member_count), None)
+    categories[longest["t"], longest["slot"]] = longest["value"]
+    return categories

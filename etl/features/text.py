@@ -1,14 +1,14 @@
 """Embeddings of what a member said in a window, from a Hugging Face encoder."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from teamdb.etl.features import Measured, Spans
+from teamdb.etl.features import Measured
 from teamdb.etl.features.cache import cached
-from teamdb.etl.features.windows import Windows, last_window
+from teamdb.etl.features.material import Material
+from teamdb.etl.features.windows import last_window
 from teamdb.features import Feature
 from teamdb.system import hub
 
@@ -18,18 +18,23 @@ _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32_768}
 _LONGEST = 512
 
 
-def text(speech: Spans, texts: list[str], grid: Windows, members: int, model: str, folder: Path) -> Measured:
+def measure(material: Material) -> Measured:
     """An utterance's words count in the window in which it ends, so that no window holds words of a later one."""
-    said: dict[tuple[int, int], list[str]] = {}
-    ended = last_window(speech.start_ms, speech.end_ms, grid.window_ms)
-    for t, slot, words in zip(ended.tolist(), speech.slot.tolist(), texts, strict=True):
+    model = material.extraction.get("text")
+    if not model or not any(material.texts):
+        return {}
+    speech = material.speech
+    ended = last_window(speech.start_ms, speech.end_ms, material.grid.window_ms)
+    by_state: dict[tuple[int, int], list[str]] = {}
+    for t, slot, words in zip(ended.tolist(), speech.slot.tolist(), material.texts, strict=True):
         if words:
-            said.setdefault((t, slot), []).append(words)
-    vectors = cached(folder, "text", model, [" ".join(own) for own in said.values()], lambda new: embed(new, model))
-    values = np.full((grid.count, members), None)
-    for state, vector in zip(said, vectors, strict=True):
+            by_state.setdefault((t, slot), []).append(words)
+    texts = [" ".join(parts) for parts in by_state.values()]
+    vectors = cached(material.cache, "text", model, texts, lambda new: embed(new, model))
+    values = np.full((material.grid.count, material.member_count), None)
+    for state, vector in zip(by_state, vectors, strict=True):
         values[state] = vector.astype("<f4").tobytes()
-    return {Feature("text", "text_embedding", "vector", model): values} if said else {}
+    return {Feature("text", "text_embedding", "vector", model): values}
 
 
 def embed(texts: list[str], model: str) -> list[np.ndarray]:
@@ -39,18 +44,21 @@ def embed(texts: list[str], model: str) -> list[np.ndarray]:
     tokenizer, encoder = _load(model)
     limit = min(tokenizer.model_max_length, _LONGEST)
     encoded = tokenizer(texts, truncation=True, max_length=limit, return_overflowing_tokens=True)
-    parts, owners = encoded["input_ids"], torch.tensor(encoded["overflow_to_sample_mapping"])
-    sums, counts = torch.zeros(len(texts), encoder.config.hidden_size), torch.zeros(len(texts))
+    parts = encoded["input_ids"]
+    text_of_part = torch.tensor(encoded["overflow_to_sample_mapping"])  # [part]
+    sums = torch.zeros(len(texts), encoder.config.hidden_size)
+    counts = torch.zeros(len(texts))
     # Parts of like length go together, so that little of a batch is padding.
     waiting = sorted(range(len(parts)), key=lambda part: -len(parts[part]))
     while waiting:
         size = max(1, _TOKENS_AT_ONCE[encoder.device.type] // len(parts[waiting[0]]))
-        some, waiting = waiting[:size], waiting[size:]
-        batch = tokenizer.pad({"input_ids": [parts[part] for part in some]}, return_tensors="pt").to(encoder.device)
+        chosen = waiting[:size]
+        del waiting[:size]
+        batch = tokenizer.pad({"input_ids": [parts[part] for part in chosen]}, return_tensors="pt").to(encoder.device)
         with torch.no_grad():
             tokens = encoder(**batch).last_hidden_state * batch["attention_mask"].unsqueeze(-1)
-        sums.index_add_(0, owners[some], tokens.sum(1).float().cpu())
-        counts.index_add_(0, owners[some], batch["attention_mask"].sum(1).float().cpu())
+        sums.index_add_(0, text_of_part[chosen], tokens.sum(1).float().cpu())
+        counts.index_add_(0, text_of_part[chosen], batch["attention_mask"].sum(1).float().cpu())
     return list((sums / counts.unsqueeze(1)).numpy())
 
 

@@ -7,8 +7,8 @@ and a chat message at 30 s, which has no length, falls in window 2:
 >>> start, end = np.array([14_000, 15_000, 30_000]), np.array([15_010, 30_000, 30_000])
 >>> grid.touched(np.array([0, 1, 2]), start, end, 3).T.astype(int).tolist()
 [[1, 1, 0], [0, 1, 0], [0, 0, 1]]
->>> rows, t, length_ms = grid.pieces(start, end)
->>> rows.tolist(), t.tolist(), length_ms.tolist()
+>>> span, t, length_ms = grid.pieces(start, end)
+>>> span.tolist(), t.tolist(), length_ms.tolist()
 ([0, 0, 1, 2], [0, 1, 1, 2], [1000, 10, 15000, 0])
 """
 
@@ -27,7 +27,8 @@ def merged(start_ms: np.ndarray, end_ms: np.ndarray) -> tuple[np.ndarray, np.nda
     if not len(start_ms):
         return start_ms, end_ms
     order = np.argsort(start_ms, kind="stable")
-    start, reach = start_ms[order], np.maximum.accumulate(end_ms[order])
+    start = start_ms[order]
+    reach = np.maximum.accumulate(end_ms[order])
     opens = np.r_[True, start[1:] > reach[:-1]]
     return start[opens], reach[np.r_[opens[1:], True]]
 
@@ -41,21 +42,31 @@ class Windows:
 
     def pieces(self, start_ms: np.ndarray, end_ms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Spans cut at window edges: each piece's span, window and length in milliseconds."""
-        first = start_ms // self.window_ms
-        counts = np.clip(np.minimum(last_window(start_ms, end_ms, self.window_ms), self.count - 1) - first + 1, 0, None)
-        rows = np.repeat(np.arange(len(first)), counts)
-        t = first[rows] + np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+        first = start_ms // self.window_ms  # [span]
+        last = np.minimum(last_window(start_ms, end_ms, self.window_ms), self.count - 1)
+        counts = np.clip(last - first + 1, 0, None)
+        span = np.repeat(np.arange(len(first)), counts)  # [piece]
+        rank_in_span = np.arange(len(span)) - np.repeat(np.cumsum(counts) - counts, counts)
+        t = first[span] + rank_in_span
         opens = t * self.window_ms
-        return rows, t, np.minimum(end_ms[rows], opens + self.window_ms) - np.maximum(start_ms[rows], opens)
+        return span, t, np.minimum(end_ms[span], opens + self.window_ms) - np.maximum(start_ms[span], opens)
 
     def total(self, t: np.ndarray, slot: np.ndarray, members: int, weights: np.ndarray | None = None) -> np.ndarray:
-        """[window, member]: the sum of `weights`, or without them the number of rows."""
+        """[window, member]: the sum of `weights`, or without them how many there are."""
         return np.bincount(t * members + slot, weights, self.count * members).reshape(self.count, members)
+
+    def mean(
+        self, t: np.ndarray, slot: np.ndarray, members: int, values: np.ndarray, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """[window, member]: the mean of `values`, or NaN where there are none."""
+        weighted = values if weights is None else values * weights
+        with np.errstate(invalid="ignore"):
+            return self.total(t, slot, members, weighted) / self.total(t, slot, members, weights)
 
     def touched(self, slot: np.ndarray, start_ms: np.ndarray, end_ms: np.ndarray, members: int) -> np.ndarray:
         """[window, member]: whether one of the member's spans touches the window."""
-        rows, t, _ = self.pieces(start_ms, end_ms)
-        return self.total(t, slot[rows], members) > 0
+        span, t, _ = self.pieces(start_ms, end_ms)
+        return self.total(t, slot[span], members) > 0
 
 
 def without(
@@ -67,8 +78,10 @@ def without(
     [[0, 4], [2, 7]]
     """
     edges = np.unique(np.concatenate([*spans, *holes]))
-    inside, covered = (
-        np.searchsorted(start, edges[:-1], "right") > np.searchsorted(end, edges[:-1], "right")
-        for start, end in (spans, holes)
-    )
-    return merged(edges[:-1][inside & ~covered], edges[1:][inside & ~covered])
+    is_left = _covers(spans, edges[:-1]) & ~_covers(holes, edges[:-1])
+    return merged(edges[:-1][is_left], edges[1:][is_left])
+
+
+def _covers(spans: tuple[np.ndarray, np.ndarray], times_ms: np.ndarray) -> np.ndarray:
+    start, end = spans
+    return np.searchsorted(start, times_ms, "right") > np.searchsorted(end, times_ms, "right")

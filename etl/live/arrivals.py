@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -10,37 +9,58 @@ from teamdb.errors import TeamdbError, nearest
 from teamdb.etl.checks import clocks, names, soundness
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.settings import Settings
-from teamdb.etl.intake.source import Source
+from teamdb.etl.intake.source import Row, Source, Tables
 
 log = logging.getLogger(__name__)
 
 
 class Arrivals:
-    def __init__(self, roster: pd.DataFrame | None, window_s: float, settings: Settings) -> None:
-        self._settings = settings
-        self.roster, self._as_read, self._window_ms = roster, roster, round(window_s * 1000)
-        self._spellings = {} if roster is None else names.spellings(roster["member"])
-        self._first: list[dict[str, Any]] = []
+    """`roster` has the members' stays, in time from the start once the first row has shown when that is."""
 
-    def __call__(self, rows: list[dict[str, Any]], *, quiet: bool = False) -> list[dict[str, Any]]:
-        """The rows that are sound. The first row of all says whether times are times of day, and from when."""
+    def __init__(self, roster: pd.DataFrame | None, window_s: float, settings: Settings) -> None:
+        self.roster = roster
+        self._roster_as_read = roster
+        self._settings = settings
+        self._window_ms = round(window_s * 1000)
+        self._spellings = {} if roster is None else names.spellings(roster["member"])
+        self._first_row: Row | None = None
+
+    def __call__(self, rows: list[Row], *, quiet: bool = False) -> list[Row]:
+        """The rows that are sound. Unless `quiet`, the others are reported, and so are speakers not in the roster."""
         if not rows:
             return []
-        self._first = self._first or rows[:1]
-        source, reading = Source({"utterances": pd.DataFrame(self._first + rows)}), Reading(Path(), self._settings)
+        reading = Reading(Path(), self._settings)
+        tables = self._anchored(rows, reading)
+        self.roster = tables.get("members")
+        utterances = tables["utterances"]
+        has_times = utterances[["start_ms", "end_ms"]].notna().all(axis=1)
+        sound = utterances[soundness.check_times(utterances, self._window_ms, reading) & has_times]
+
+        spellings = names.spellings(utterances["member"])
+        newcomers = {key: name for key, name in spellings.items() if key and key not in self._spellings}
+        self._spellings |= newcomers
+        if not quiet:
+            self._warn(reading, list(newcomers.values()))
+        tables["utterances"] = sound.assign(member=names.respelled(sound["member"], self._spellings))
+        names.match_addressees("", tables, {key: name for key, name in self._spellings.items() if key}, reading)
+        return tables["utterances"].to_dict("records")
+
+    def _anchored(self, rows: list[Row], reading: Reading) -> Tables:
+        """The first row of all says whether times are times of day, and from when, so it is read with every batch."""
+        self._first_row = self._first_row or rows[0]
+        source = Source({"utterances": pd.DataFrame([self._first_row, *rows])})
         if source.tables["utterances"]["recording"].nunique() > 1:
             raise TeamdbError(f"{rows[0]['file']} holds several recordings, and only one can be followed.")
         names.tidy(source)
-        tables = source.tables | ({} if self._as_read is None else {"members": self._as_read})
+        tables = source.tables
+        if self._roster_as_read is not None:
+            tables["members"] = self._roster_as_read
         clocks.anchor("", tables, reading)
-        self.roster, said = tables.get("members"), tables["utterances"][1:]
-        sound = soundness.check_times(said, self._window_ms, reading) & said[["start_ms", "end_ms"]].notna().all(axis=1)
-        for problem in () if quiet else reading.problems:
+        return {**tables, "utterances": tables["utterances"][1:]}
+
+    def _warn(self, reading: Reading, newcomers: list[str]) -> None:
+        for problem in reading.problems:
             log.warning("%s It is left out.", problem)
-        for key, name in names.spellings(said["member"]).items():
-            if key and key not in self._spellings and self.roster is not None and not quiet:
+        if self.roster is not None:
+            for name in newcomers:
                 log.warning("%s is not in the roster, so has no role. %s", name, nearest(name, self.roster["member"]))
-            self._spellings.setdefault(key, name)
-        tables["utterances"] = said[sound].assign(member=lambda own: names.respelled(own["member"], self._spellings))
-        names.match_addressees("", tables, {key: name for key, name in self._spellings.items() if key}, reading)
-        return tables["utterances"].to_dict("records")

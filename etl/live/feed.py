@@ -5,18 +5,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
+
+import pandas as pd
 
 from teamdb.errors import TeamdbError
 from teamdb.etl import readers
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.settings import Settings
+from teamdb.etl.intake.source import Row
 from teamdb.etl.live import lines, resuming
 from teamdb.etl.live.arrivals import Arrivals
-from teamdb.etl.live.growing import GrowingRecording, Row
-from teamdb.etl.live.resuming import identity
+from teamdb.etl.live.growing import GrowingRecording
 from teamdb.etl.live.surroundings import read_roster, settings_of
 from teamdb.etl.live.transcript import GrowingTranscript
 from teamdb.etl.readers import private
@@ -28,9 +29,8 @@ from teamdb.updates import Update
 
 # In a silence, a window closes this long after its end, which gives its last lines time to arrive.
 _GRACE_MS = 5_000
-
-# An utterance that arrives, if any, and the time that the recording has then reached.
-_Event = tuple[Row | None, float]
+# How far a replay at a given speed moves on at a time.
+_REPLAY_STEP_MS = 250
 
 
 def follow(
@@ -43,26 +43,49 @@ def follow(
     speed: float = 0,
     idle_s: float = 600,
 ) -> "Follower":
-    """A growing transcript file or stream ("-" is standard input), for `teamdb.explain.watch`.
+    """Follow a transcript while it grows, for `teamdb.explain.watch`.
 
-    It ends with the stream, after `idle_s` seconds with nothing new, or once its `stop` event is set. With `replay` a
-    finished file is played at `speed` times real time (0: without waiting), each line arriving as its utterance ends.
+    Args:
+        db: The database in which the recording is kept up to date.
+        source: A file, a binary stream, or "-" for standard input.
+        recording: The recording's name. Default: the file's, or for a stream the date and time.
+        roster: A members sheet. Default: the one in the file's study folder, if there is one.
+        replay: Play a finished file, with each line arriving as its utterance ends.
+        speed: How many times faster than real time a replay runs. With 0 it does not wait at all.
+        idle_s: End after this many seconds with nothing new.
+
+    Returns:
+        The feed that `watch` takes. It also ends with its stream, or once its `stop` event is set.
     """
-    stream = sys.stdin.buffer if source == "-" else None if isinstance(source, str | Path) else source
-    path = Path(source) if stream is None else None  # type: ignore[arg-type]
-    if path and not path.is_file():
-        raise TeamdbError(f"There is no file {path}.")
-    if replay and not path:
+    if source == "-":
+        source = sys.stdin.buffer
+    if isinstance(source, str | Path):
+        source = Path(source)
+        if not source.is_file():
+            raise TeamdbError(f"There is no file {source}.")
+        name = recording or source.stem
+        settings = settings_of(source)
+    elif replay:
         raise TeamdbError("--replay plays a file, and not standard input.")
-    name = recording or (path.stem if path else time.strftime("live-%Y%m%d-%H%M%S"))
-    return Follower(db, path, stream, name, Path(roster) if roster else None, settings_of(path), replay, speed, idle_s)
+    else:
+        name = recording or time.strftime("live-%Y%m%d-%H%M%S")
+        settings = Settings()
+    return Follower(db, source, name, Path(roster) if roster else None, settings, replay, speed, idle_s)
+
+
+class _Moment(NamedTuple):
+    """The time that the recording has reached, and the utterance that arrives then, if any."""
+
+    now_ms: float
+    utterance: Row | None = None
 
 
 @dataclass
 class Follower:
+    """A `Feed` of one file or stream. `follow` describes its fields."""
+
     db: Database
-    path: Path | None
-    stream: BinaryIO | None
+    source: Path | BinaryIO
     name: str
     roster: Path | None
     settings: Settings
@@ -71,86 +94,119 @@ class Follower:
     idle_s: float
     stop: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def path(self) -> Path | None:
+        return self.source if isinstance(self.source, Path) else None
+
     def updates(self, study: Study, segment_windows: int, accept: Callable[[Recording], None]) -> Iterator[Update]:
+        """An update as each window closes, and a final one. `accept` may refuse a recording before it is stored."""
         roster = read_roster(self.roster, self.path, self.name, self.settings)
-        afresh = partial(Arrivals, roster, study.window_s, self.settings)
         stored = next(iter(timelines.recordings(self.db, study.name, [self.name])), None)
-        writes = stored is None or self._may_write(study, stored, afresh())
-        # A stream does not say again what it said before a restart.
-        before = resuming.stored_rows(self.db, study.name, self.name) if stored and self.stream else []
-        known, given = set(map(identity, before)), stored.windows if stored and stored.live and not self.replay else 0
-        arrivals, transcript = afresh(), None if self.replay else self._transcript()
+        writes = stored is None or self._may_write(study, stored, roster)
         growing = GrowingRecording(self.db if writes else None, study, self.name, stored.digest if stored else None)
-        for row in before:
+        past = self._past(study, stored)
+        for row in past.utterances:
             growing.hear(row)
 
-        for arrived, now_ms in self._followed(transcript, arrivals) if transcript else self._replayed(arrivals):
+        arrivals = Arrivals(roster, study.window_s, self.settings)
+        transcript = None if self.replay else self._transcript()
+        moments = self._followed(transcript, arrivals) if transcript else self._replayed(arrivals)
+        for now_ms, utterance in moments:
             growing.roster = arrivals.roster
-            if arrived and identity(arrived) not in known:
-                growing.hear(arrived)
+            if utterance and not past.holds(utterance):
+                growing.hear(utterance)
             for t in growing.closing(now_ms):
-                first, revised = t - t % segment_windows, growing.changed_from
-                # Up to a restart's last window, only each segment's end is needed again, and nothing is stored.
-                if t + 1 >= given or (t + 1) % segment_windows == 0:
-                    graph = growing.tail(t + 1, first)
-                    accept((line := unstored(graph, first, stored)).recording)
-                    if t + 1 >= given:
-                        growing.store(graph)
-                    yield Update(line, first, t, revised if revised < t else None, new=t >= given)
+                # Before a restart's last window, only each segment's end is needed again, and nothing is stored.
+                stores = t + 1 >= past.windows
+                if not stores and (t + 1) % segment_windows:
+                    continue
+                first = t - t % segment_windows
+                graph = growing.tail(t + 1, first)
+                revised_from = growing.changed_from if growing.changed_from < t else None
+                line = unstored(graph, first, stored)
+                accept(line.recording)
+                if stores:
+                    growing.store(graph)
+                yield Update(line, first, t, revised_from, new=t >= past.windows)
 
-        rows = afresh()(transcript.whole(), quiet=True) if transcript else None
-        graph = growing.whole(None if rows is None else before + [row for row in rows if identity(row) not in known])
-        accept((line := unstored(graph, 0, stored)).recording)
+        rows = None
+        if transcript:
+            # With all of it in view, a transcript may read otherwise than it did piece by piece.
+            reread = Arrivals(roster, study.window_s, self.settings)(transcript.whole(), quiet=True)
+            rows = past.utterances + [row for row in reread if not past.holds(row)]
+        graph = growing.whole(rows)
+        line = unstored(graph, 0, stored)
+        accept(line.recording)
         growing.replace(graph)
         yield Update(line, 0, line.recording.windows - 1, final=True)
 
-    def _may_write(self, study: Study, stored: Recording, arrivals: Arrivals) -> bool:
-        in_file = self._in_file(arrivals)
+    def _past(self, study: Study, stored: Recording | None) -> resuming.Past:
+        if stored is None or self.replay:
+            return resuming.Past()
+        # A file says again what it said before a restart, and a stream does not.
+        utterances = [] if self.path else resuming.stored_rows(self.db, study.name, self.name)
+        return resuming.Past(utterances, stored.windows if stored.live else 0)
+
+    def _may_write(self, study: Study, stored: Recording, roster: pd.DataFrame | None) -> bool:
+        arrivals = Arrivals(roster, study.window_s, self.settings)
+        in_file = arrivals(self._rows_so_far(self.path), quiet=True) if self.path else None
         trial = GrowingRecording(None, study, self.name, None)
         trial.roster = arrivals.roster
         return resuming.may_write(self.db, study.name, stored, in_file, trial.whole, replay=self.replay)
 
-    def _in_file(self, arrivals: Arrivals) -> list[Row] | None:
-        if self.path and not self.replay:
-            return arrivals(self._transcript().add(self.path.read_bytes(), last=True), quiet=True)
-        return arrivals(self._finished_rows(quiet=True), quiet=True) if self.path else None
+    def _rows_so_far(self, path: Path) -> list[Row]:
+        if self.replay:
+            return self._finished_rows(path, quiet=True)
+        return self._transcript().add(path.read_bytes(), last=True)
 
-    def _transcript(self) -> GrowingTranscript:
-        name, suffix = (self.path.name, self.path.suffix) if self.path else ("standard input", None)
-        return GrowingTranscript(name, suffix, self.settings)
-
-    def _followed(self, transcript: GrowingTranscript, arrivals: Arrivals) -> Iterator[_Event]:
-        """A line shows that time has reached its start. In a silence, time runs on by the clock."""
-        reached_ms, since = 0.0, time.monotonic()
-        for block in lines.from_file(self.path) if self.path else lines.from_stream(self.stream):  # type: ignore[arg-type]
-            for row in arrivals(transcript.add(block)):
-                reached_ms = max(reached_ms, row["end_ms"])
-                yield row, row["start_ms"]
-            since = time.monotonic() if block else since
-            # What has been written is read to its end before stopping, so that the stored recording has it all.
-            if not block and (self.stop.is_set() or time.monotonic() - since > self.idle_s):
-                break
-            if not block:
-                yield None, reached_ms + 1000 * (time.monotonic() - since) - _GRACE_MS
-        for row in arrivals(transcript.add(b"", last=not self.stop.is_set())):
-            reached_ms = max(reached_ms, row["end_ms"])
-            yield row, row["start_ms"]
-
-    def _replayed(self, arrivals: Arrivals) -> Iterator[_Event]:
-        began, now_ms = time.monotonic(), 0.0
-        for row in sorted(arrivals(self._finished_rows(quiet=False)), key=lambda row: row["end_ms"]):
-            while now_ms < row["end_ms"]:
-                now_ms = min(now_ms + 250, row["end_ms"]) if self.speed else row["end_ms"]
-                if self.stop.wait(max(0, began + now_ms / 1000 / self.speed - time.monotonic()) if self.speed else 0):
-                    return
-                yield None, now_ms - 1
-            yield row, now_ms - 1
-
-    def _finished_rows(self, *, quiet: bool) -> list[Row]:
-        assert self.path
-        reading = Reading(self.path.parent, self.settings)
-        rows = readers.read_transcript(self.path, reading)
+    def _finished_rows(self, path: Path, *, quiet: bool) -> list[Row]:
+        reading = Reading(path.parent, self.settings)
+        table = readers.read_transcript(path, reading)
         reading.finish()
         if not quiet:
             private.warn(reading)
-        return rows.to_dict("records")
+        return table.to_dict("records")
+
+    def _transcript(self) -> GrowingTranscript:
+        if self.path:
+            return GrowingTranscript(self.path.name, self.path.suffix, self.settings)
+        return GrowingTranscript("standard input", None, self.settings)
+
+    def _followed(self, transcript: GrowingTranscript, arrivals: Arrivals) -> Iterator[_Moment]:
+        """A line shows that time has reached its start. In a silence, time runs on by the clock."""
+        blocks = lines.from_file(self.source) if isinstance(self.source, Path) else lines.from_stream(self.source)
+        latest_end_ms = 0.0
+        quiet_since = time.monotonic()
+        for block in blocks:
+            for row in arrivals(transcript.add(block)):
+                latest_end_ms = max(latest_end_ms, row["end_ms"])
+                yield _Moment(row["start_ms"], row)
+            # What has been written is read to its end before stopping, so that the stored recording has it all.
+            if block:
+                quiet_since = time.monotonic()
+                continue
+            quiet_s = time.monotonic() - quiet_since
+            if self.stop.is_set() or quiet_s > self.idle_s:
+                break
+            yield _Moment(latest_end_ms + 1000 * quiet_s - _GRACE_MS)
+        for row in arrivals(transcript.add(b"", last=not self.stop.is_set())):
+            yield _Moment(row["start_ms"], row)
+
+    def _replayed(self, arrivals: Arrivals) -> Iterator[_Moment]:
+        """Time stays a millisecond behind, so that an utterance that ends on a window's edge is in before it closes."""
+        assert self.path
+        began = time.monotonic()
+        now_ms = 0.0
+        rows = arrivals(self._finished_rows(self.path, quiet=False))
+        for row in sorted(rows, key=lambda row: row["end_ms"]):
+            while now_ms < row["end_ms"]:
+                if self.speed:
+                    now_ms = min(now_ms + _REPLAY_STEP_MS, row["end_ms"])
+                    wait_s = max(0, began + now_ms / 1000 / self.speed - time.monotonic())
+                else:
+                    now_ms = row["end_ms"]
+                    wait_s = 0
+                if self.stop.wait(wait_s):
+                    return
+                yield _Moment(now_ms - 1)
+            yield _Moment(now_ms - 1, row)

@@ -6,182 +6,153 @@ utterances before them that their features, turns and links look back on. So a s
 
 from bisect import bisect_left, insort
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from teamdb.errors import InputError, TeamdbError
 from teamdb.etl.build.graph import build
-from teamdb.etl.build.layout import lay_out
+from teamdb.etl.build.layout import Layout, lay_out
 from teamdb.etl.checks import soundness
 from teamdb.etl.features.timing import BRIEF_MS
 from teamdb.etl.intake.reading import Reading
-from teamdb.etl.intake.source import table
-from teamdb.features import Feature
-from teamdb.store.database import Database, Transaction
+from teamdb.etl.intake.source import Row, Tables, table
+from teamdb.etl.live.storing import StoredCopy
+from teamdb.features import GROUPS, Feature, InSilence
+from teamdb.store.database import Database
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing import checksums, edits, recordings
-from teamdb.store.writing.checksums import Checksums, Nodes
-from teamdb.store.writing.recordings import KINDS, Ids, RecordingGraph
-from teamdb.store.writing.stored import read_stored
+from teamdb.store.writing.recordings import RecordingGraph
 
-Row = dict[str, Any]
-
-_WORDS = Feature("words", "words")
-
-
-def _order(row: Row) -> tuple[float, float, str]:
-    return row["start_ms"], row["end_ms"], row["member"]
+_START = itemgetter("start_ms")
+_ORDER = itemgetter("start_ms", "end_ms", "member")
 
 
 class GrowingRecording:
-    """With `db`, each step is stored, over the recording that has `digest`. `roster` is its rows of a members sheet."""
+    """With `db`, each step is stored, over the recording that has `digest`.
+
+    `roster` is its rows of a members sheet, and `changed_from` the first window that is not stored as it now is.
+    """
 
     def __init__(self, db: Database | None, study: Study, name: str, digest: str | None) -> None:
-        self._db, self._study, self._name = db, study, name
         self.roster: pd.DataFrame | None = None
+        self.changed_from = 0
+        self._name = name
+        self._window_s = study.window_s
         self._window_ms = round(study.window_s * 1000)
+        self._copy = StoredCopy(db, study, name, digest) if db else None
         self._heard: list[Row] = []
         self._unattributed: list[Row] = []
-        self._names: set[str] = set()
-        self._has_text, self._longest_ms = False, 0.0
-        self._closed = self.changed_from = 0
-        self._ids: Ids = {}
-        self._node: dict[str, Any] = {"digest": digest}
-        self._written: Nodes = {}
-        self._checksums = Checksums({}, {})
-        # For each stored node, its window or its first utterance's start.
-        self._places: dict[str, list[float]] = {}
+        self._speakers: set[str] = set()
+        self._features: list[Feature] = []
+        self._longest_ms = 0.0
+        self._closed = 0
 
     def hear(self, row: Row) -> None:
         if not row["member"]:
             self._unattributed.append(row)
             return
-        insort(self._heard, row, key=_order)
-        # A newcomer counts as present from the start, as in a whole load, and the first words give all states a count.
-        changes_all = row["member"] not in self._names | self._listed() or (bool(row["text"]) and not self._has_text)
-        self.changed_from = 0 if changes_all else min(self.changed_from, int(row["start_ms"] // self._window_ms))
-        self._names.add(row["member"])
-        self._has_text |= bool(row["text"])
+        insort(self._heard, row, key=_ORDER)
+        if row["member"] in self._speakers | self._listed():
+            self.changed_from = min(self.changed_from, int(row["start_ms"] // self._window_ms))
+        else:
+            # A newcomer counts as present from the start, as in a whole load.
+            self.changed_from = 0
+        self._speakers.add(row["member"])
         self._longest_ms = max(self._longest_ms, row["end_ms"] - row["start_ms"])
 
     def closing(self, now_ms: float) -> range:
         """The windows that have passed by now. None closes until someone has spoken."""
         passed = min(int(now_ms // self._window_ms), soundness.MAX_WINDOWS) if self._heard else 0
-        first, self._closed = self._closed, max(self._closed, passed)
-        return range(first, passed)
+        windows = range(self._closed, passed)
+        self._closed = max(self._closed, passed)
+        return windows
 
     def tail(self, closed: int, since: int) -> RecordingGraph:
         """The graph once `closed` windows have passed. It is right from the window `since` and from `changed_from`."""
-        first = max(min(since, self.changed_from) - 1, 0)
-        rows = self._heard[self._context(first) :]
-        start_ms = min(first * self._window_ms, rows[0]["start_ms"])
-        spans = table([{"start_ms": start_ms, "end_ms": max(closed * self._window_ms, rows[-1]["start_ms"] + 1)}], "")
-        graph = self._built(rows, spans)
-        count = bisect_left(graph.states, closed, key=lambda state: state["t"])
-        states, features = graph.states[:count], graph.features
-        if self._has_text and _WORDS not in features:
-            states, features = [state | {"words": 0} for state in states], [*features, _WORDS]
-        broadcast, identity = ([pair for pair in own if pair[1] < count] for own in (graph.broadcast, graph.identity))
-        properties = graph.properties | {"windows": closed, "duration_s": closed * self._study.window_s, "live": True}
+        graph = self._built_from(min(since, self.changed_from), closed)
+        if self.changed_from and not set(graph.features) <= set(self._features):
+            # The first words, say, give every earlier state a count too.
+            self.changed_from = 0
+            graph = self._built_from(0, closed)
+        self._features += [feature for feature in graph.features if feature not in self._features]
+
+        state_count = bisect_left(graph.states, closed, key=itemgetter("t"))
+        states = graph.states[:state_count]
+        # A feature with no source in this tail is still the recording's.
+        lacking = [feature for feature in self._features if feature not in graph.features]
+        if zeros := {feature.name: 0 for feature in lacking if GROUPS[feature.group].in_silence is InSilence.ZERO}:
+            states = [state | zeros for state in states]
         return replace(
-            graph, properties=properties, features=features, states=states, broadcast=broadcast, identity=identity
+            graph,
+            properties=graph.properties | {"windows": closed, "duration_s": closed * self._window_s, "live": True},
+            features=[*graph.features, *lacking],
+            states=states,
+            broadcast=[edge for edge in graph.broadcast if edge[1] < state_count],
+            identity=[edge for edge in graph.identity if edge[1] < state_count],
         )
 
     def whole(self, rows: list[Row] | None) -> RecordingGraph:
         """The finished recording of these rows, or else of those that were heard, as a load would build it."""
-        rows = self._heard + self._unattributed if rows is None else rows
-        self._names = {row["member"] for row in rows} - {""}
-        if not self._names:
+        if rows is None:
+            rows = self._heard + self._unattributed
+        self._speakers = {row["member"] for row in rows} - {""}
+        if not self._speakers:
             raise TeamdbError("No utterance with a speaker came in, so nothing was stored.")
-        return self._built(rows)
+        return build(self._laid_out({"utterances": pd.DataFrame(rows)}))
+
+    def store(self, tail: RecordingGraph) -> None:
+        """Replace what has changed with the latest `tail`."""
+        if self._copy and self.changed_from:
+            self._copy.replace_from(self.changed_from * self._window_ms / 1000, tail)
+        elif self._copy:
+            self._copy.replace_all(tail)
+        self.changed_from = tail.properties["windows"]
+
+    def replace(self, graph: RecordingGraph) -> None:
+        """Store the whole of `graph`, unless that would lose what someone else has stored in the meantime."""
+        if self._copy:
+            self._copy.replace_all(graph)
 
     def _listed(self) -> set[str]:
         return set() if self.roster is None else set(self.roster["member"].tolist())
 
-    def _built(self, rows: list[Row], spans: pd.DataFrame | None = None) -> RecordingGraph:
-        blank = {"role": "", "team": "", "person": "", "leader": False}
-        others = table([{"member": name, **blank} for name in sorted(self._names - self._listed())], "")
-        tables = {"utterances": pd.DataFrame(rows), "spans": spans}
-        tables["members"] = pd.concat([part for part in (self.roster, others) if part is not None and len(part)])
+    def _built_from(self, window: int, closed: int) -> RecordingGraph:
+        """A graph that is right from this window on. It starts a window earlier, for the IDENTITY edges into it."""
+        first = max(window - 1, 0)
+        rows = self._heard[self._context_start(first) :]
+        observed = {
+            "start_ms": min(first * self._window_ms, rows[0]["start_ms"]),
+            "end_ms": max(closed * self._window_ms, rows[-1]["start_ms"] + 1),
+        }
+        return build(self._laid_out({"utterances": pd.DataFrame(rows), "spans": table([observed], "")}), live=True)
+
+    def _laid_out(self, tables: Tables) -> Layout:
+        """Everyone who has spoken is a member, even if not within these utterances."""
+        undescribed = {"role": "", "team": "", "person": "", "leader": False}
+        unlisted = table([{"member": name, **undescribed} for name in sorted(self._speakers - self._listed())], "")
+        members = pd.concat([part for part in (self.roster, unlisted) if part is not None and len(part)])
         reading = Reading(Path())
-        given = {kind: own for kind, own in tables.items() if own is not None}
-        if (layout := lay_out(self._name, given, self._study.window_s, reading)) is None:
+        layout = lay_out(self._name, {**tables, "members": members}, self._window_s, reading)
+        if layout is None:
             raise InputError(reading.problems)
-        return build(layout)
+        return layout
 
-    def store(self, graph: RecordingGraph) -> None:
-        """Replace what has changed with `graph`, which is the latest `tail`."""
-        changed_from, self.changed_from = self.changed_from, graph.properties["windows"]
-        if self._db is None:
-            return
-        places = {kind: [node["start_s"] for node in getattr(graph, kind)] for kind in KINDS}
-        if not changed_from:
-            self._places = places
-            self.replace(graph)
-            return
-        from_s = changed_from * self._window_ms / 1000
-        kept, known = ({kind: bisect_left(own[kind], from_s) for kind in KINDS} for own in (self._places, places))
-        # The turn that was under way may go on.
-        kept["turns"], known["turns"] = max(kept["turns"] - 1, 0), max(known["turns"] - 1, 0)
-        earlier = {kind: self._ids[kind][kept[kind] - known[kind] : kept[kind]] for kind in KINDS}
-        node = graph.node()
-        node |= {name: list(dict.fromkeys(self._node[name] + node[name])) for name in ("shows", "teamdb_properties")}
-        in_tail = checksums.nodes_of(graph)
-        cut = {"recording": self._written["recording"]} | {kind: self._written[kind][kept[kind] :] for kind in KINDS}
-        added = {"recording": checksums.recording_nodes(node)}
-        for kind in KINDS:
-            added[kind] = [replace(new, key=key) for key, new in enumerate(in_tail[kind][known[kind] :], kept[kind])]
-        after = self._checksums.with_tail(cut, added)
-        node[checksums.PROPERTY] = after.to_text()
-
-        def work(transaction: Transaction) -> Ids:
-            gone = [node_id for kind in KINDS for node_id in self._ids[kind][kept[kind] :]]
-            tail = read_stored(transaction.run, self._study.name, self._name, gone)
-            if tail is None or not edits.is_as_written(tail, cut):
-                raise self._changed()
-            where = {"study": self._study.name, "recording": self._name, "digest": self._node["digest"]}
-            context = [node_id for own in earlier.values() for node_id in own]
-            if not transaction.run("load/cut-timeline", **where, properties=node, gone=gone, kept=context):
-                raise self._changed()
-            return recordings.write_timeline(transaction, self._study, graph, earlier, kept, with_ids=True)
-
-        ids = self._db.write(work)
-        self._node, self._checksums = node, after
-        self._written["recording"] = added["recording"]
-        for kind in KINDS:
-            self._written[kind][kept[kind] :] = added[kind]
-            self._ids[kind][kept[kind] :], self._places[kind][kept[kind] :] = ids[kind], places[kind][known[kind] :]
-
-    def replace(self, graph: RecordingGraph) -> None:
-        """Store the whole of `graph`, unless that would lose what someone else has stored in the meantime."""
-        if self._db is None:
-            return
-        now = read_stored(self._db.read, self._study.name, self._name)
-        if now and (now.properties.get("digest") != self._node["digest"] or edits.undone(now, graph)):
-            raise self._changed()
-        self._ids, self._node = recordings.write(self._db, self._study, graph, with_ids=True), graph.node()
-        self._written = checksums.nodes_of(graph)
-        self._checksums = Checksums.of(self._written)
-
-    def _changed(self) -> TeamdbError:
-        return TeamdbError(
-            f"Another command has changed {self._name}, so it is no longer followed. Its changes were left alone."
-        )
-
-    def _context(self, window: int) -> int:
+    def _context_start(self, window: int) -> int:
         """The position of the first utterance that the windows from this one on depend upon."""
-        edge_ms, heard = window * self._window_ms, self._heard
-        at = max(bisect_left(heard, edge_ms, key=lambda row: row["start_ms"]) - 1, 0)
+        edge_ms = window * self._window_ms
+        last_before = max(bisect_left(self._heard, edge_ms, key=_START) - 1, 0)
         # A quick reply looks back this far for the speech that it follows.
-        reach_ms = min(edge_ms - BRIEF_MS, heard[at]["end_ms"])
-        earliest = bisect_left(heard, reach_ms - self._longest_ms, key=lambda row: row["start_ms"])
-        at = earliest + int(np.argmax([row["end_ms"] >= reach_ms for row in heard[earliest : at + 1]]))
+        reach_ms = min(edge_ms - BRIEF_MS, self._heard[last_before]["end_ms"])
+        position = bisect_left(self._heard, reach_ms - self._longest_ms, key=_START)
+        while self._heard[position]["end_ms"] < reach_ms:
+            position += 1
         # One whole turn more gives the first turn that is written its link from the one before.
-        for _ in range(2):
-            at = max(at - 1, 0)
-            while at and heard[at - 1]["member"] == heard[at]["member"]:
-                at -= 1
-        return at
+        return self._turn_before(self._turn_before(position))
+
+    def _turn_before(self, position: int) -> int:
+        """Where the turn begins that holds the utterance before this position."""
+        position = max(position - 1, 0)
+        while position and self._heard[position - 1]["member"] == self._heard[position]["member"]:
+            position -= 1
+        return position

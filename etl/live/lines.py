@@ -12,19 +12,24 @@ from teamdb.errors import TeamdbError
 
 POLL_S = 0.05
 _BLOCK = 1 << 14
+# A program that saves the whole file again leaves it short for a moment.
+_SHORT_FOR_S = 2
 
 
 def from_file(path: Path) -> Iterator[bytes]:
     """What has been added, or nothing after each short wait. The file is opened anew, as some programs replace it."""
-    offset, short_since = 0, None
+    offset = 0
+    short_since = None
     while True:
         with path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(offset)
             block = file.read(_BLOCK)
-        # A program that saves the whole file again leaves it short for a moment.
-        short_since = (short_since or time.monotonic()) if size < offset else None
-        if short_since and time.monotonic() - short_since > 2:
+        if size >= offset:
+            short_since = None
+        elif short_since is None:
+            short_since = time.monotonic()
+        elif time.monotonic() - short_since > _SHORT_FOR_S:
             raise TeamdbError(f"{path} has become shorter, so it is no longer followed. What was read is stored.")
         offset += len(block)
         if not block:
@@ -35,19 +40,21 @@ def from_file(path: Path) -> Iterator[bytes]:
 def from_stream(stream: BinaryIO) -> Iterator[bytes]:
     """As `from_file`, until the stream ends."""
     blocks: queue.Queue[bytes | None] = queue.Queue(64)
-
-    def read() -> None:
-        # A thread that waits inside a buffered stream would hold its lock while Python shuts down.
-        raw = getattr(stream, "raw", stream)
-        while block := raw.read(_BLOCK):
-            blocks.put(block)
-        blocks.put(None)
-
-    threading.Thread(target=read, daemon=True).start()
+    threading.Thread(target=_read_into, args=(blocks, stream), daemon=True).start()
     while True:
         try:
-            if (block := blocks.get(timeout=POLL_S)) is None:
-                return
-            yield block
+            block = blocks.get(timeout=POLL_S)
         except queue.Empty:
-            yield b""
+            block = b""
+        if block is None:
+            return
+        yield block
+
+
+def _read_into(blocks: queue.Queue[bytes | None], stream: BinaryIO) -> None:
+    """None marks the stream's end."""
+    # A thread that waits inside a buffered stream would hold its lock while Python shuts down.
+    raw = getattr(stream, "raw", stream)
+    while block := raw.read(_BLOCK):
+        blocks.put(block)
+    blocks.put(None)

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from teamdb.errors import TeamdbError
-from teamdb.etl.intake.source import table
-from teamdb.etl.live.growing import Row
+from teamdb.etl.intake.source import Row, table
 from teamdb.store.database import Database
 from teamdb.store.reading.timelines import Recording
 from teamdb.store.writing.losses import losses
@@ -16,6 +17,21 @@ log = logging.getLogger(__name__)
 
 def identity(row: Row) -> tuple[str, float, float]:
     return row["member"].casefold(), row["start_ms"], row["end_ms"]
+
+
+@dataclass
+class Past:
+    """What came before a restart: the utterances that the input does not repeat, and how many windows had closed."""
+
+    utterances: list[Row] = field(default_factory=list)
+    windows: int = 0
+
+    def holds(self, row: Row) -> bool:
+        return identity(row) in self._identities
+
+    @cached_property
+    def _identities(self) -> set[tuple[str, float, float]]:
+        return set(map(identity, self.utterances))
 
 
 def stored_rows(db: Database, study: str, recording: str) -> list[Row]:
@@ -54,7 +70,9 @@ def may_write(
         log.info("%s is already stored, so it is played and not written again.", stored.name)
         return False
     continues = stored.live if in_file is None else held <= offered
-    lost = losses(db, study, build(rows if in_file is None else in_file)) if continues and rows else []
+    lost = []
+    if continues and rows:
+        lost = losses(db, study, build(rows if in_file is None else in_file))
     if lost or not continues:
         listed = "".join(f"\n  {loss}" for loss in lost)
         raise TeamdbError(

@@ -28,7 +28,7 @@ PLAIN_TEXT = ".txt"
 
 
 def suffixes() -> list[str]:
-    return list(dict.fromkeys(suffix for form in FORMATS for suffix in form.suffixes))
+    return sorted({suffix for form in FORMATS for suffix in form.suffixes})
 
 
 def with_suffix(suffix: str) -> list[Format]:

@@ -75,7 +75,7 @@ def _operation(
     grid = Windows(_WINDOW_S * 1000, segments * _SEGMENT_WINDOWS)
     start_ms, end_ms = ((transcript[side] * 1000).round().to_numpy(np.int64) for side in ("start", "end"))
     speech = Spans(pd.Index(roles).get_indexer(transcript["speaker"]), start_ms, end_ms)
-    speech_s = timing(speech, [], grid, len(roles))[Feature("timing", "speech_s")]
+    speech_s = timing(speech, grid, len(roles))[Feature("timing", "speech_s")]
     harsh = transcript.pop("harsh").to_numpy()
     voice = _voice(random, grid.touched(speech.slot[harsh], start_ms[harsh], end_ms[harsh], len(roles)))
 

@@ -191,7 +191,9 @@ PIECES = [
 
 
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(suffixes()), st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.binary(max_size=40))
+@given(
+    st.sampled_from(suffixes()), st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.binary(max_size=40)
+)
 def test_any_file_is_either_read_or_refused_with_a_message(folder, suffix, content):
     file = write(folder, {f"a{suffix}": content}) / f"a{suffix}"
     try:

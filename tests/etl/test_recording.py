@@ -1,12 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from studies import TALK, built, column, faults, said, write
 
 from teamdb.etl.build.graph import edges
-from teamdb.etl.features import Spans
-from teamdb.etl.features.timing import timing
+from teamdb.etl.features import Spans, timing, words
+from teamdb.etl.features.material import Material
 from teamdb.etl.features.windows import Windows
 from teamdb.etl.prepare import prepare
 
@@ -15,8 +16,9 @@ SPEECH = st.lists(st.tuples(st.integers(0, 79), st.integers(0, 25), st.integers(
 
 def measure(utterances, grid):
     start, length, slot = np.array(sorted(utterances)).T * np.array([[100], [100], [1]])
-    texts = ["two words"] * len(slot)
-    return {f.name: v for f, v in timing(Spans(slot, start, start + length), texts, grid, 3).items()}
+    utterances = pd.DataFrame({"text": ["two words"] * len(slot)})
+    material = Material("a", {}, utterances, Spans(slot, start, start + length), grid, ["Ana", "Bo", "Cy"])
+    return {feature.name: values for feature, values in (timing.measure(material) | words.measure(material)).items()}
 
 
 @given(SPEECH)
