@@ -14,7 +14,8 @@ import teamdb
 INTRODUCTION = """\
 # API reference
 
-Every public call, with its keywords. [Python](python.md) shows them at work. `python docs/api.py` writes this page from the source.
+Every public call, with its keywords. [Python](python.md) shows them at work.
+`python docs/api.py` writes this page from the source.
 """
 LINE_WIDTH = 100
 

@@ -53,7 +53,7 @@ def refused(ran):
 def test_a_write_that_does_not_fit_changes_nothing_and_can_be_repeated(disk, cli, tmp_path, job, free):
     command = {
         "train": ("train", "--target=communication", "--seeds=1", "--folds=3", "--epochs=2"),
-        "load": ("load", simulate(tmp_path, teams=1, seed=5 + free, name="full")),
+        "load": ("load", simulate(tmp_path, teams=1, seed=5 + free, name="full"), "--force"),
     }[job]
     before = contents()
     with filled(disk, free):

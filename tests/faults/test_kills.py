@@ -8,11 +8,16 @@ import sys
 import time
 
 import pytest
+import servers
 from studies import stored_graph
 
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.learn import train
+from teamdb.store.connection import connect_to_local
+from teamdb.store.server.process import LocalServer
+
+pytestmark = pytest.mark.xdist_group("harmed")
 
 # A point's number picks the job and the victim. Ctrl-C has the points below zero.
 KILLS = range(-4, int(os.environ["TEAMDB_KILLS"])) if "TEAMDB_KILLS" in os.environ else (-2, 0, 5)
@@ -42,11 +47,16 @@ run(sys.argv[5:])
 
 
 @pytest.fixture(scope="module")
-def versions(server, tmp_path_factory):
+def versions(harmed_home, first_starts, tmp_path_factory):
     """Two versions of one study, and what each of their recordings is when whole."""
     folders = [simulate(tmp_path_factory.mktemp("study"), teams=4, seed=seed, name="harmed") for seed in (1, 2)]
-    with teamdb.connect() as db:
-        return [(folder, load(db, folder, force=True).size and contents(db)) for folder in folders]
+    whole = []
+    with connect_to_local(LocalServer(harmed_home)) as db:
+        servers.empty(db)
+        for folder in folders:
+            load(db, folder, force=True)
+            whole.append((folder, contents(db)))
+    return whole
 
 
 def contents(db):
@@ -83,19 +93,17 @@ def interrupted(server, job, folder, victim, number, choose):
     assert done.returncode != 0
     assert victim != "server" or "does not answer" in done.stderr
     assert number != signal.SIGINT or "Stopped." in done.stderr
-    return ["teamdb", *arguments]
+    return arguments
 
 
 @pytest.mark.parametrize("point", KILLS)
-def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(server, versions, point):
+def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(versions, server, cli, point):
     (old_folder, old), (new_folder, new) = versions
     job, choose = JOBS[point % 4], random.Random(point)
     victim, number = ("client", signal.SIGINT) if point < 0 else (("client", "server")[point // 4 % 2], signal.SIGKILL)
     with teamdb.connect() as db:
-        load(db, old_folder, force=True)
-        if job == "load":
-            teamdb.remove(db, "harmed", purge=False)
-        else:
+        if job != "load":
+            load(db, old_folder)
             train(db, epochs=1, **TRAIN)
         before = models(db)
 
@@ -114,7 +122,10 @@ def test_everything_is_wholly_old_or_wholly_new_and_running_again_finishes(serve
             assert db.query("MATCH (m:Model) RETURN m.stale AS stale")["stale"].all()
         else:
             assert models(db) in (before, {"remove": [], "train": [[2, own] for _, own in before]}.get(job, before))
-        if job != "remove" or now:
-            subprocess.run(again, check=True, capture_output=True)
+        if job != "remove":
+            assert cli(*again).code == 0
+        elif now:
+            # Connecting has just finished the purge that was owed, and test_purge.py is about those.
+            teamdb.remove(db, "harmed", purge=False)
         assert contents(db) == {"remove": {}, "train": old}.get(job, new)
         assert job != "train" or models(db) == [[2, own] for _, own in before]

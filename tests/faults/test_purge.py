@@ -15,6 +15,8 @@ from teamdb.etl import load
 from teamdb.store.server.installation import Installation
 from teamdb.store.server.overwriting import overwrite_deleted
 
+pytestmark = pytest.mark.xdist_group("harmed")
+
 STUDY = CASES / "remove-keeps-words/study"
 WORDS = (b"Quuxleberry", b"Withdrawnperson", b"happened at all")
 # One text for each of the ways in which Neo4j packs short strings.
@@ -70,7 +72,7 @@ if "TEAMDB_KILLS" in os.environ:
     ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def db(server):
     """A study that stays, and an analyst's own values of every type, indexes and constraint."""
     texts = [(alphabet * 20)[:length] for alphabet in ALPHABETS for length in range(58)]
@@ -88,6 +90,8 @@ def db(server):
         ):
             connection.query(statement, more=[*texts, b"\0\1" * 200], write=True)
         yield connection
+        for definition in ("CONSTRAINT mine", "INDEX said", "INDEX spoken", "INDEX near"):
+            connection.query(f"DROP {definition}", write=True)
 
 
 def what_stays(db):
@@ -114,9 +118,9 @@ def test_the_words_go_and_all_else_stays_while_another_client_writes(server, db)
         removal = pool.submit(teamdb.remove, db, "study", "secret")
         while wait([removal], timeout=0.02).not_done:
             with suppress(teamdb.TeamdbError):
-                confirmed += other.rows("CREATE (n:Tick {number: $n}) RETURN $n", {"n": next(numbers)}, write=True)[1][
-                    0
-                ]
+                number = next(numbers)
+                other.query("CREATE (:Tick {number: $number})", number=number, write=True)
+                confirmed.append(number)
         assert removal.result() == ["secret"]
     assert holding_words(server.home) == []
     assert what_stays(db) == before
@@ -148,11 +152,11 @@ def test_a_purge_that_is_killed_is_finished_by_what_comes_next(server, db, tmp_p
     assert what_stays(db) == before
 
 
-def test_on_another_server_its_owner_is_told_what_to_do(server, db, tmp_path, monkeypatch, caplog):
-    load(db, STUDY)
+def test_on_another_server_its_owner_is_told_what_to_do(server, tmp_path, monkeypatch, caplog):
     running = server.running()
     monkeypatch.setenv("TEAMDB_HOME", str(tmp_path))
     with teamdb.connect(running.uri, password=server.password) as foreign:
+        load(foreign, STUDY)
         assert teamdb.remove(foreign, "study", "secret") == ["secret"]
     assert "copy what stays into a new store" in caplog.text
     assert server.running() == running

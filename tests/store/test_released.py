@@ -9,12 +9,15 @@ import sys
 from pathlib import Path
 
 import pytest
+import servers
 from studies import require
 
 import teamdb
 from teamdb.etl import load
 from teamdb.explain import explain
 from teamdb.store.server.process import LocalServer
+
+pytestmark = pytest.mark.xdist_group("released")
 
 # One commit for each released format.
 RELEASES = {"format-1": "5b12b72"}
@@ -44,7 +47,7 @@ def released(request, tmp_path_factory):
     """A folder with a released teamdb's home, backup and study, and its record of what they hold."""
     folder = tmp_path_factory.mktemp("released")
     installed = install(RELEASES[request.param], folder)
-    environment = os.environ | {"PYTHONPATH": str(installed), "TEAMDB_HOME": str(folder / "home")}
+    environment = os.environ | servers.environment(folder / "home") | {"PYTHONPATH": str(installed)}
     try:
         subprocess.run([sys.executable, SCRIPT, folder], cwd=folder, env=environment, check=True)
         stored = json.loads((folder / "stored.json").read_text())
@@ -81,7 +84,7 @@ def assert_the_models_say_the_same(db, stored):
 @pytest.mark.parametrize("opened", ["home", "backup"])
 def test_it_opens_whole_and_its_models_stay_valid(released, opened, monkeypatch):
     folder, stored = released
-    monkeypatch.setenv("TEAMDB_HOME", str(folder / "home"))
+    servers.move_to(folder / "home", monkeypatch)
     if opened == "backup":
         with teamdb.connect() as db:
             db.query("MATCH (n:Remark|Model) DETACH DELETE n", write=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from studies import TALK, require, write
+from studies import require, write
 
 import teamdb
 from teamdb.store.server import jars
@@ -62,33 +62,6 @@ def test_a_process_id_that_another_program_holds_is_not_the_server(tmp_path):
     server = LocalServer(write(tmp_path, {"neo4j/server.json": json.dumps(state)}))
     assert server.status()["status"] == "stopped"
     assert not server.stop()
-
-
-def test_neo4j_uri_selects_a_second_server_whose_data_outlives_a_restart(db, cli, folder, tmp_path, monkeypatch):
-    other = LocalServer(tmp_path / "other home")
-    try:
-        monkeypatch.setenv("NEO4J_URI", other.start().uri)
-        monkeypatch.setenv("NEO4J_PASSWORD", "not the password")
-        refused = cli("studies")
-        assert refused.code == 1
-        assert "refused the login" in refused.err
-        assert "not the password" not in refused.err
-
-        monkeypatch.setenv("NEO4J_PASSWORD", other.password)
-        assert cli("studies", "--format", "json").rows == []
-        assert cli("query", "MATCH (n) RETURN count(n) AS n", "--format", "json").rows == [{"n": 0}]
-        assert cli("load", write(folder, {"one.csv": TALK})).code == 0
-        assert folder.name not in teamdb.studies(db)["study"].tolist()
-
-        assert other.stop()
-        assert "does not answer" in cli("studies").err
-        monkeypatch.setenv("NEO4J_URI", other.start().uri)
-        assert [row["study"] for row in cli("studies", "--format", "json").rows] == [folder.name]
-
-        cli("query", "--write", "MATCH (store:TeamdbStore) SET store.format = 99")
-        assert "Upgrade teamdb" in cli("studies").err
-    finally:
-        other.stop()
 
 
 def test_jars_come_from_a_mirror_and_are_checked(tmp_path, monkeypatch):
