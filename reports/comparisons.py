@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from teamdb.exchange.exports import write_csv
+from teamdb.exchange.formats import write_csv
 from teamdb.reports.rendering.diagrams import matrix
 from teamdb.reports.rendering.figures import BLUE, MUTED, PANELS_ACROSS, chart
 from teamdb.reports.rendering.pages import SUFFIXES, check_folder_path, check_page_path, write_page

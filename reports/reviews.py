@@ -7,7 +7,7 @@ import pandas as pd
 
 from teamdb.behaviors import as_measured
 from teamdb.errors import TeamdbError
-from teamdb.exchange.exports import write_csv
+from teamdb.exchange.formats import write_csv
 from teamdb.reports.rendering.words import clock, member_label
 from teamdb.system.files import replacing
 

@@ -28,7 +28,7 @@ class Target:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        tuples = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+        tuples: dict[str, Any] = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
         return cls(**(fields | tuples))
 
     def segment_windows(self, study_default: int) -> int:

@@ -6,19 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from teamdb.etl.build import measuring
 from teamdb.etl.audio import smile
+from teamdb.etl.build import measuring
+from teamdb.etl.build.layout import Layout
+from teamdb.etl.build.turns import floor
 from teamdb.etl.features import Measured, voice
 from teamdb.etl.features.behavior import behavior
-from teamdb.etl.build.turns import floor
-from teamdb.etl.build.layout import Layout
-from teamdb.etl.readers.utterances import PREFIX
 from teamdb.etl.features.windows import Windows
-from teamdb.features import SPEAKING
+from teamdb.etl.readers.utterances import PREFIX
 from teamdb.features import Feature
+from teamdb.store.graph import Properties, RecordingGraph
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing.recordings import Properties
-from teamdb.store.writing.recordings import RecordingGraph
 from teamdb.store.reading.voice_rates import RATE_PROPERTY
 
 _CAPTION_SLOP_S = 0.2

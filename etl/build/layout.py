@@ -12,7 +12,7 @@ from teamdb.etl.features.material import Material
 from teamdb.etl.features.windows import Windows, last_window
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.source import Tables
-from teamdb.store.writing.recordings import Properties
+from teamdb.store.graph import Properties
 
 
 @dataclass(frozen=True)

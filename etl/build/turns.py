@@ -7,7 +7,7 @@ import numpy as np
 
 from teamdb.etl.features import Spans
 from teamdb.etl.features.windows import merged
-from teamdb.store.writing.recordings import Properties
+from teamdb.store.graph import Properties
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from teamdb.behaviors import CLASSES, SILENT, classify
 from teamdb.etl.features import Measured
 from teamdb.features import VOICE, Feature
-from teamdb.store.writing.recordings import Properties
+from teamdb.store.graph import Properties
 
 # With fewer measured windows than this, a member's own median says too little, and the recording's is used.
 _OWN_MEDIAN_FROM = 4

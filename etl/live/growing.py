@@ -21,8 +21,8 @@ from teamdb.etl.intake.source import Row, Tables, table
 from teamdb.etl.live.storing import StoredCopy
 from teamdb.features import GROUPS, Feature, InSilence
 from teamdb.store.database import Database
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing.recordings import RecordingGraph
 
 _START = itemgetter("start_ms")
 _ORDER = itemgetter("start_ms", "end_ms", "member")

@@ -8,9 +8,9 @@ from functools import cached_property
 from teamdb.errors import TeamdbError
 from teamdb.etl.intake.source import Row, table
 from teamdb.store.database import Database
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.timelines import Recording
 from teamdb.store.writing.losses import losses
-from teamdb.store.writing.recordings import RecordingGraph
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,11 @@ from functools import partial
 
 from teamdb.errors import TeamdbError
 from teamdb.store.database import Database, Transaction
+from teamdb.store.graph import CHECKSUMS, Properties, RecordingGraph
 from teamdb.store.reading.catalog import Study
 from teamdb.store.writing import checksums, edits, recordings
 from teamdb.store.writing.checksums import Checksums, Nodes
-from teamdb.store.writing.recordings import KINDS, Ids, Properties, RecordingGraph
+from teamdb.store.writing.recordings import KINDS, Ids
 from teamdb.store.writing.stored import read_stored
 
 # For each kind of node, a number of nodes from the first on.
@@ -59,7 +60,7 @@ class StoredCopy:
             new_nodes = in_tail[kind][context[kind] :]
             added[kind] = [replace(new, key=key) for key, new in enumerate(new_nodes, kept[kind])]
         sums = self._checksums.with_tail(cut, added)
-        node[checksums.PROPERTY] = sums.to_text()
+        node[CHECKSUMS] = sums.to_text()
 
         new_ids = self._db.write(partial(self._write_tail, tail=tail, node=node, cut=cut, kept=kept, context=context))
         self._node = node

@@ -11,9 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from teamdb.store.graph import BOOKKEEPING, CHECKSUMS, PARTS, Properties, RecordingGraph
-
-PROPERTY = CHECKSUMS
+from teamdb.store.graph import BOOKKEEPING, PARTS, Properties, RecordingGraph
 
 # An edge's type, how many places before this node its other end lies, and its offset in milliseconds or else 0.
 Edge = tuple[str, int, int]
