@@ -52,11 +52,6 @@ class Model:
         return self.node["skill"]
 
     @property
-    def can_explain(self) -> bool:
-        """Suggestions need a network's sums over states, which a random forest lacks."""
-        return self.name != "rf"
-
-    @property
     def segment_windows(self) -> int:
         return self.node["segment_windows"]
 
