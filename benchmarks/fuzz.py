@@ -72,9 +72,10 @@ def attempt(folder: Path, target: str, data: bytes) -> None:
     """The first byte chooses the file."""
     name = list(TARGETS[target])[data[0] % len(TARGETS[target])]
     if target == "live":
-        transcript, arrivals = GrowingTranscript("input", None, Settings()), Arrivals(None, 15, Settings())
-        for at in range(1, len(data), 40):
-            arrivals(transcript.add(data[at : at + 40]))
+        transcript = GrowingTranscript("input", None, Settings())
+        arrivals = Arrivals(None, 15, Settings())
+        for start in range(1, len(data), 40):
+            arrivals(transcript.add(data[start : start + 40]))
         arrivals(transcript.add(b"", last=True) + transcript.whole())
         return
     for old in folder.iterdir():
@@ -87,17 +88,31 @@ def attempt(folder: Path, target: str, data: bytes) -> None:
         json.dumps(graph.utterances + graph.members, ensure_ascii=False).encode()
 
 
+def time_out(*_: object) -> None:
+    raise TimeoutError
+
+
+def kind_of(error: Exception) -> str:
+    """Crashes are told apart by their type and the last line of teamdb's that they pass."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename]
+    return f"{type(error).__name__} at {Path(frames[-1].filename).name}:{frames[-1].lineno}"
+
+
 def main(target: str, seconds: int = 600) -> None:
     logging.disable()
     warnings.simplefilter("ignore")
-    scratch, outcomes, until = tempfile.TemporaryDirectory(), Counter(), time.process_time() + seconds
-    corpus, folder = (Path(scratch.name, name) for name in ("corpus", "study"))
-    corpus.mkdir(), folder.mkdir()
-    for at, text in enumerate(TARGETS[target].values()):
-        (corpus / str(at)).write_bytes(bytes([at]) + text.encode())
-    signal.signal(signal.SIGVTALRM, lambda *_: (_ for _ in ()).throw(TimeoutError))
+    scratch = tempfile.TemporaryDirectory()
+    outcomes = Counter()
+    until = time.process_time() + seconds
+    corpus = Path(scratch.name, "corpus")
+    folder = Path(scratch.name, "study")
+    corpus.mkdir()
+    folder.mkdir()
+    for number, text in enumerate(TARGETS[target].values()):
+        (corpus / str(number)).write_bytes(bytes([number]) + text.encode())
+    signal.signal(signal.SIGVTALRM, time_out)
 
-    def one(data: bytes) -> None:
+    def try_input(data: bytes) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, 10)
         try:
             attempt(folder, target, data or b"\0")
@@ -105,8 +120,8 @@ def main(target: str, seconds: int = 600) -> None:
         except TeamdbError:
             outcomes["refused"] += 1
         except Exception as error:
-            frame = [at for at in traceback.extract_tb(error.__traceback__) if "site-packages" not in at.filename][-1]
-            outcomes[kind := f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"] += 1
+            kind = kind_of(error)
+            outcomes[kind] += 1
             if outcomes[kind] == 1:
                 print(f"{kind}: {str(error)[:100]}\n  {data!r}", flush=True)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -117,7 +132,7 @@ def main(target: str, seconds: int = 600) -> None:
             scratch.cleanup()
             os._exit(len(outcomes) > 2)
 
-    atheris.Setup([sys.argv[0], str(corpus), "-max_len=1024", "-verbosity=0", "-timeout=36000"], one)
+    atheris.Setup([sys.argv[0], str(corpus), "-max_len=1024", "-verbosity=0", "-timeout=36000"], try_input)
     atheris.Fuzz()
 
 

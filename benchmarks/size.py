@@ -18,7 +18,8 @@ from teamdb.store.server.process import LocalServer
 def main(study: Path) -> None:
     with own_home() as scratch, teamdb.connect() as db:
         count = math.ceil(1e6 / check(study).recordings["states"].sum())
-        folder, server = copies(study, scratch / "large", count), LocalServer()
+        folder = copies(study, scratch / "large", count)
+        server = LocalServer()
         loaded = timed(lambda: load(db, folder))
         print(teamdb.studies(db).to_string(index=False))
         server_mb = psutil.Process(server.running().pid).memory_info().rss / 1e6

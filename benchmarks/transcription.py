@@ -47,9 +47,9 @@ def simulated_tracks(audio: Path, reference: pd.DataFrame, folder: Path) -> Path
     """The real clip for each speaker, turned down by 20 dB outside their reference turns."""
     signal = np.concatenate(list(blocks(audio, RATE)))
     folder.mkdir()
-    for speaker, own in reference.groupby("speaker"):
+    for speaker, turns in reference.groupby("speaker"):
         gain = np.full(len(signal), BLEED)
-        for row in own.itertuples():
+        for row in turns.itertuples():
             gain[int(row.start * RATE) : int(row.end * RATE)] = 1
         with wave.open(str(folder / f"{speaker}.wav"), "wb") as track:
             track.setparams((1, 2, RATE, 0, "NONE", ""))
@@ -62,7 +62,8 @@ def main(data: Path, model: str) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for audio in (data / "audio" / name for name in CLIPS):
-            reference, seconds = utterances(audio.with_suffix(".rttm")), describe(audio)[0] / 1000
+            reference = utterances(audio.with_suffix(".rttm"))
+            seconds = describe(audio)[0] / 1000
             routes = {
                 "segmentation model": (audio, {}),
                 "the same, --speakers": (audio, {"speakers": reference["speaker"].nunique()}),

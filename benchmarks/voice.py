@@ -22,7 +22,8 @@ from teamdb.etl.prepare import prepare
 def main(clip: Path, hours: float) -> None:
     rate = describe(clip)[1]
     signal = (np.concatenate(list(blocks(clip, rate))) * 32767).clip(-32768, 32767).astype("<i2")
-    seconds, turns = len(signal) / rate, pd.DataFrame(prepare(clip.with_suffix(".rttm"), {}).graphs[0].utterances)
+    seconds = len(signal) / rate
+    turns = pd.DataFrame(prepare(clip.with_suffix(".rttm"), {}).graphs[0].utterances)
     repeats = math.ceil(hours * 3600 / seconds)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["TEAMDB_HOME"] = scratch
@@ -38,7 +39,8 @@ def main(clip: Path, hours: float) -> None:
         for label in ("first load", "cached"):
             began = time.perf_counter()
             (graph,) = prepare(Path(scratch, "long.csv"), {"voice": True}).graphs
-            took, peak_mb = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            took = time.perf_counter() - began
+            peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             measured = sum("loudness" in state for state in graph.states)
             print(
                 f"{label}: {repeats * seconds / 3600:.1f} h at {rate} Hz, {measured} states measured, {took:.1f} s, "

@@ -19,7 +19,9 @@ def icc(ratings: np.ndarray) -> tuple[float, float]:
     ICC. k is the harmonic mean of the spans' numbers of raters.
     """
     rated = ~np.isnan(ratings)
-    count, per_span, per_rater = rated.sum(), rated.sum(1), rated.sum(0)
+    count = rated.sum()
+    per_span = rated.sum(1)  # [span]
+    per_rater = rated.sum(0)  # [rater]
     total_squares = np.nansum(np.square(ratings - np.nanmean(ratings)))
     within_span = _pooled_variance(ratings)  # raters + error
     within_rater = _pooled_variance(ratings.T)  # spans + error
@@ -45,8 +47,10 @@ def agreement(study: Study, graphs: Sequence[RecordingGraph]) -> pd.DataFrame:
     Ratings have their ICC, for one rater and for the raters' mean. Classes have the share of spans with no dissent.
     """
     everything = pd.DataFrame({"recording": graph.name, **rating} for graph in graphs for rating in graph.ratings)
+    if "rater" not in everything:
+        return pd.DataFrame(columns=COLUMNS)
     rows = []
-    for name, ratings in everything.dropna(subset="rater").groupby("target") if "rater" in everything else ():
+    for name, ratings in everything.dropna(subset="rater").groupby("target"):
         wide = ratings.pivot(index=["recording", "start_s", "end_s"], columns="rater", values="value")
         shared = wide[wide.count(axis=1) > 1].dropna(axis=1, how="all")
         if len(shared) < 2:

@@ -1,13 +1,15 @@
 """Reading a study folder, or one transcript, into a `Source`."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from teamdb.etl import readers
-from teamdb.etl.audio import decoding
+from teamdb.etl.audio.decoding import is_sound
 from teamdb.etl.audio.files import audio_table, owner
 from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.source import Source
@@ -30,13 +32,28 @@ _SHEETS: dict[str, Callable[[Path, Reading], list[pd.DataFrame]]] = {
     "actions": read_actions,
 }
 _DOCUMENT = re.compile(r"(readme|licen[cs]e)\b|.*\.(md|pdf|html|pfsx)$", re.IGNORECASE)
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+class _Transcript(NamedTuple):
+    """`name` is that of its file, or of the folder that holds a file for each speaker."""
+
+    name: str
+    table: pd.DataFrame
+
+
+class _Sound(NamedTuple):
+    """`member` is blank for a shared microphone."""
+
+    file: Path
+    recording: str
+    member: str
 
 
 def visible(folder: Path) -> list[Path]:
     """A folder's entries, without hidden files, documents, and what Office, macOS and Windows leave behind."""
-    litter = ("thumbs.db", "desktop.ini", "__macosx")
     entries = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    return sorted(path for path in entries if path.name.lower() not in litter and not _DOCUMENT.match(path.name))
+    return sorted(path for path in entries if path.name.lower() not in _LITTER and not _DOCUMENT.match(path.name))
 
 
 def entry(folder: Path, name: str) -> Path | None:
@@ -52,84 +69,116 @@ def read_source(path: Path, reading: Reading, skip: Sequence[Path] = ()) -> Sour
         _read_audio(source, [], visible(path.parent), reading)
         return source
 
-    entries, loose = [found for found in visible(path) if found not in skip], []
-    for found in entries:
-        kind = re.split(r"[\W_]", found.name.lower())[0]
-        if kind in _SHEETS and (found.is_dir() or found.suffix.lower() in grid.SUFFIXES):
-            for file in visible(found) if found.is_dir() else [found]:
-                with reading.attempt(file):
-                    source.add(kind, _SHEETS[kind](file, reading))
-        elif readers.with_suffix(found.suffix):
-            loose.append(found)
+    entries = [child for child in visible(path) if child not in skip]
+    loose_transcripts = []
+    for child in entries:
+        if kind := _sheet_kind(child):
+            _read_sheets(source, kind, child, reading)
+        elif readers.with_suffix(child.suffix):
+            loose_transcripts.append(child)
 
-    folder, audio = entry(path, "transcripts"), entry(path, "audio")
-    entries = visible(folder) if folder else entries
-    files = [file for file in entries if not _is_sound(file)] if folder else loose
-    reading.notes += [
-        f"{file.name} is not read: it is not in transcripts/, or named as a sheet." for file in loose if folder
-    ]
-    source.add("utterances", read_transcripts(files, reading))
-    if not files:
+    if folder := entry(path, "transcripts"):
+        entries = visible(folder)
+        transcripts = [child for child in entries if not is_sound(child)]
+        for file in loose_transcripts:
+            reading.notes.append(f"{file.name} is not read: it is not in transcripts/, or named as a sheet.")
+    else:
+        transcripts = loose_transcripts
+    source.add("utterances", read_transcripts(transcripts, reading))
+    if not transcripts:
         reading.fault(path.name, None, "the folder has no transcripts. Put them in a folder named transcripts.")
-    _read_audio(source, visible(audio) if audio else [], entries, reading)
+
+    audio_folder = entry(path, "audio")
+    _read_audio(source, visible(audio_folder) if audio_folder else [], entries, reading)
     return source
+
+
+def _sheet_kind(path: Path) -> str | None:
+    """The first word of a sheet's name, or of a folder of sheets, says what it holds."""
+    first_word = re.split(r"[\W_]", path.name.lower())[0]
+    if first_word in _SHEETS and (path.is_dir() or path.suffix.lower() in grid.SUFFIXES):
+        return first_word
+    return None
+
+
+def _read_sheets(source: Source, kind: str, path: Path, reading: Reading) -> None:
+    files = visible(path) if path.is_dir() else [path]
+    for file in files:
+        with reading.attempt(file):
+            source.add(kind, _SHEETS[kind](file, reading))
 
 
 def read_transcripts(paths: Sequence[Path], reading: Reading) -> list[pd.DataFrame]:
     """Each path is a recording's transcript, or a folder with one for each of its speakers."""
-    read = []
-    for path in paths:
-        for file in (file for file in visible(path) if not _is_sound(file)) if path.is_dir() else [path]:
-            with reading.attempt(file):
-                check_size(file, reading.name(file), MAX_TRANSCRIPT_MB)
-                faults = len(reading.problems)
-                table = readers.read_transcript(file, reading)
-                if table.empty and len(reading.problems) == faults:
-                    raise reading.unreadable(file, "the file holds no utterances.")
-                if path.is_dir() and (table["member"] == "").all():
-                    table["member"] = file.stem
-                read.append((path.name if path.is_dir() else file.stem, table))
+    transcripts = [transcript for path in paths for transcript in _transcripts_in(path, reading)]
     # Files such as case1_doctor and case1_patient, each of that one speaker, are one recording.
-    stems = [_without_speaker(name, table) for name, table in read]
-    return [
-        table.assign(
-            recording=table["recording"].replace("", (stem if stem and stems.count(stem) > 1 else name).strip())
-        )
-        for (name, table), stem in zip(read, stems, strict=True)
-    ]
+    stems = [_name_without_speaker(transcript) for transcript in transcripts]
+    stem_counts = Counter(stems)
+    tables = []
+    for (name, table), stem in zip(transcripts, stems, strict=True):
+        recording = stem if stem and stem_counts[stem] > 1 else name
+        tables.append(table.assign(recording=table["recording"].replace("", recording.strip())))
+    return tables
 
 
-def _without_speaker(name: str, table: pd.DataFrame) -> str | None:
-    speakers = table["member"].unique()
-    if len(speakers) != 1 or not speakers[0] or not folded(name).endswith(folded(speakers[0])):
+def _transcripts_in(path: Path, reading: Reading) -> list[_Transcript]:
+    transcripts = []
+    if not path.is_dir():
+        with reading.attempt(path):
+            transcripts.append(_Transcript(path.stem, _utterances(path, reading)))
+        return transcripts
+    for file in visible(path):
+        if is_sound(file):
+            continue
+        with reading.attempt(file):
+            table = _utterances(file, reading)
+            if (table["member"] == "").all():
+                table["member"] = file.stem
+            transcripts.append(_Transcript(path.name, table))
+    return transcripts
+
+
+def _utterances(file: Path, reading: Reading) -> pd.DataFrame:
+    check_size(file, reading.name(file), MAX_TRANSCRIPT_MB)
+    faults_before = len(reading.problems)
+    table = readers.read_transcript(file, reading)
+    if table.empty and len(reading.problems) == faults_before:
+        raise reading.unreadable(file, "the file holds no utterances.")
+    return table
+
+
+def _name_without_speaker(transcript: _Transcript) -> str | None:
+    """case1, for a transcript named case1_doctor whose only speaker is the doctor."""
+    speakers = transcript.table["member"].unique()
+    if len(speakers) != 1 or not speakers[0] or not folded(transcript.name).endswith(folded(speakers[0])):
         return None
-    rest = name[: -len(speakers[0])]
+    rest = transcript.name[: -len(speakers[0])]
     return rest.rstrip("_-. ") if rest.endswith(("_", "-", ".", " ")) else None
 
 
-def _is_sound(path: Path) -> bool:
-    return path.suffix.lower() in decoding.SUFFIXES
-
-
-def _read_audio(source: Source, named: list[Path], beside: list[Path], reading: Reading) -> None:
+def _read_audio(source: Source, in_folder: list[Path], beside_transcripts: list[Path], reading: Reading) -> None:
     """The audio folder's files always count. One beside its transcript counts where voice features are asked for."""
     if "utterances" not in source.tables:
         return
-    recordings = source.tables["utterances"]["recording"].unique().tolist()
-    found = list(_sounds(named, recordings))
-    if reading.settings.voice or reading.settings.emobase:
-        speakers = {"", *map(folded, source.tables["utterances"]["member"].unique())}
-        taken = {folded(recording) for _, recording, _ in found}
-        near = (sound for sound in _sounds(beside, recordings) if sound[1] in recordings)
-        found += [sound for sound in near if folded(sound[1]) not in taken and folded(sound[2]) in speakers]
-    for file, recording, member in found:
-        with reading.attempt(file):
-            source.add("audio", [audio_table(file, recording, member, reading)])
+    utterances = source.tables["utterances"]
+    recordings = utterances["recording"].unique().tolist()
+    sounds = list(_sounds(in_folder, recordings))
+    if reading.settings.measures_audio:
+        speakers = {"", *map(folded, utterances["member"].unique())}
+        with_sound = {folded(sound.recording) for sound in sounds}
+        for sound in _sounds(beside_transcripts, recordings):
+            is_lacking = sound.recording in recordings and folded(sound.recording) not in with_sound
+            if is_lacking and folded(sound.member) in speakers:
+                sounds.append(sound)
+    for sound in sounds:
+        with reading.attempt(sound.file):
+            source.add("audio", [audio_table(sound.file, sound.recording, sound.member, reading)])
 
 
-def _sounds(paths: list[Path], recordings: list[str]) -> Iterator[tuple[Path, str, str]]:
+def _sounds(paths: list[Path], recordings: list[str]) -> Iterator[_Sound]:
+    """A sound is named after its recording and member, or lies in a folder that is named after its recording."""
     for path in paths:
         if path.is_dir() and folded(path.name) in map(folded, recordings):
-            yield from ((file, path.name, file.stem) for file in visible(path) if _is_sound(file))
-        elif _is_sound(path):
-            yield path, *owner(path.stem, recordings)
+            yield from (_Sound(file, path.name, file.stem) for file in visible(path) if is_sound(file))
+        elif is_sound(path):
+            yield _Sound(path, *owner(path.stem, recordings))

@@ -19,9 +19,9 @@ def with_one_voice_rate(db: Database, prepared: Prepared, before: Study | None) 
     """
     study = prepared.study
     stored = db.read("graph/voice-rates", study=study.name)
-    known = before.extraction if before else {}
-    if AT_FILE_RATE in known:
-        digests = set(known[AT_FILE_RATE])
+    extraction_before = before.extraction if before else {}
+    if AT_FILE_RATE in extraction_before:
+        digests = set(extraction_before[AT_FILE_RATE])
     else:
         digests = {row["digest"] for row in stored if before and _seems_measured_at_file_rate(before, row)}
     # A recording that comes out the same again has its values from a sheet.
@@ -35,7 +35,7 @@ def with_one_voice_rate(db: Database, prepared: Prepared, before: Study | None) 
         raise TeamdbError(f"{mixture_message(study.name, at_file_rate)}\nNothing was loaded.")
 
     measures_audio = study.extraction.get("voice") or study.extraction.get("emobase")
-    if not (measures_audio or digests or AT_FILE_RATE in known):
+    if not (measures_audio or digests or AT_FILE_RATE in extraction_before):
         return prepared
     return replace(prepared, study=replace(study, extraction={**study.extraction, AT_FILE_RATE: sorted(digests)}))
 

@@ -22,6 +22,10 @@ _BLOCK_SAMPLES = 65_536
 _PADDING_S = 0.15
 
 
+def is_sound(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
 @contextmanager
 def _stream(path: Path) -> Iterator[Any]:
     import av
@@ -40,7 +44,8 @@ def _stream(path: Path) -> Iterator[Any]:
 def describe(path: Path) -> tuple[int, int]:
     """The sound's length in milliseconds and its sample rate."""
     status = path.stat() if path.exists() else None
-    return _described(path.absolute(), status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    version = (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if status else None
+    return _described(path.absolute(), version)
 
 
 @lru_cache(maxsize=64)
@@ -53,7 +58,8 @@ def _described(path: Path, _version: object) -> tuple[int, int]:
         if is_plain and 0 < stated_s * codec.bit_rate / 8 <= path.stat().st_size:
             return round(stated_s * 1000), codec.sample_rate
         heard_s = max((placed.end_s for placed in placed_frames(stream, path.name)), default=0)
-        return round((stated_s if abs(stated_s - heard_s) <= _PADDING_S else heard_s) * 1000), codec.sample_rate
+        length_s = stated_s if abs(stated_s - heard_s) <= _PADDING_S else heard_s
+        return round(length_s * 1000), codec.sample_rate
 
 
 def blocks(path: Path, rate: int) -> Iterator[np.ndarray]:
@@ -83,15 +89,38 @@ def _run_blocks(run: Iterator[Placed], resampler: Any, position: int, rate: int)
 
 def samples(path: Path, rate: int, clips: Iterable[Clip]) -> Iterator[np.ndarray]:
     """Each clip's samples. Clips must come in order of their start. Time past the sound's end gives none."""
-    source, held, first = blocks(path, rate), np.zeros(0, np.float32), 0
+    sound = _Sound(blocks(path, rate))
     for clip in clips:
         spans = [(max(start, 0) * rate // 1000, max(end, 0) * rate // 1000) for start, end in clip]
-        parts, reach = [held], first + len(held)
-        while reach < spans[-1][1] and (block := next(source, None)) is not None:
-            if reach <= spans[0][0]:
-                parts, first = [], reach
+        sound.move_to(spans[0][0], spans[-1][1])
+        yield np.concatenate([sound.between(start, end) for start, end in spans])
+
+
+class _Sound:
+    """The part of a sound that is in memory. Positions count samples from the sound's start, and only move on."""
+
+    def __init__(self, source: Iterator[np.ndarray]) -> None:
+        self._source = source
+        self._held = np.zeros(0, np.float32)
+        self._held_from = 0
+
+    def move_to(self, start: int, end: int) -> None:
+        """Decode up to `end`, and let go of all before `start`."""
+        parts = [self._held]
+        decoded_to = self._held_from + len(self._held)
+        while decoded_to < end:
+            block = next(self._source, None)
+            if block is None:
+                break
+            if decoded_to <= start:
+                parts = []
+                self._held_from = decoded_to
             parts.append(block)
-            reach += len(block)
-        skipped = min(spans[0][0], reach) - first
-        held, first = (np.concatenate(parts) if len(parts) > 1 else parts[0])[skipped:], first + skipped
-        yield np.concatenate([held[start - first : end - first] for start, end in spans])
+            decoded_to += len(block)
+        joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        passed = min(start, decoded_to) - self._held_from
+        self._held = joined[passed:]
+        self._held_from += passed
+
+    def between(self, start: int, end: int) -> np.ndarray:
+        return self._held[start - self._held_from : end - self._held_from]

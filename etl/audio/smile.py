@@ -12,7 +12,8 @@ from teamdb.system import workers
 from teamdb.system.extras import require
 from teamdb.system.progress import Progress
 
-EGEMAPS, EMOBASE = "eGeMAPSv02", "emobase"
+EGEMAPS = "eGeMAPSv02"
+EMOBASE = "emobase"
 
 # openSMILE's bands reach up to half the sample rate, so its values are comparable only at one rate.
 RATE = 16_000
@@ -33,14 +34,14 @@ def measure(path: Path, feature_set: str, clips: Sequence[Clip]) -> list[np.ndar
     """Each clip's features, measured at `RATE`. They are NaN for a clip that is too short or all silence."""
     order = sorted(range(len(clips)), key=clips.__getitem__)
     progress = Progress(f"Measuring {path.name}", len(clips))
-    signals = samples(path, RATE, (clips[at] for at in order))
+    signals = samples(path, RATE, (clips[position] for position in order))
     # openSMILE works outside the interpreter's lock.
     results = workers.spread(_functionals, ((feature_set, signal) for signal in signals), "threads")
     measured = {}
-    for at, result in zip(order, results, strict=True):
-        measured[at] = result
+    for position, result in zip(order, results, strict=True):
+        measured[position] = result
         progress.advance()
-    return [measured[at] for at in range(len(clips))]
+    return [measured[position] for position in range(len(clips))]
 
 
 def _functionals(feature_set: str, signal: np.ndarray) -> np.ndarray:

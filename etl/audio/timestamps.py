@@ -26,10 +26,13 @@ class Placed(NamedTuple):
 
 def placed_frames(stream: Any, file: str) -> Iterator[Placed]:
     """The frames of a PyAV audio stream, in order and without overlap."""
-    origin_s, end_s = _origin_s(stream), 0.0
-    run, last_form = 0, None
+    origin_s = _origin_s(stream)
+    end_s = 0.0
+    run = 0
+    last_form = None
     frames: Iterator[Any] = chain(_frames(stream), [None])
     for frame, following in pairwise(frames):
+        # How long after the end of the sound so far this frame says that it starts.
         lead_s = 0.0 if frame.time is None else frame.time - origin_s - end_s
         if abs(lead_s) <= _JITTER_S or _is_stray(lead_s, following, origin_s + end_s):
             lead_s = 0.0
@@ -47,7 +50,8 @@ def placed_frames(stream: Any, file: str) -> Iterator[Placed]:
         form = (frame.rate, frame.format.name, frame.layout.name)
         if lead_s or form != last_form:
             run += 1
-        start_s, last_form = end_s + lead_s, form
+        last_form = form
+        start_s = end_s + lead_s
         end_s = start_s + frame.samples / frame.rate
         yield Placed(frame, start_s, end_s, run)
 
@@ -73,7 +77,8 @@ def _frames(stream: Any) -> Iterator[Any]:
     """A damaged packet leaves a gap, as a dropout does. Only a stream with nothing else is an error."""
     import av
 
-    damage, has_sound = None, False
+    damage = None
+    has_sound = False
     for packet in stream.container.demux(stream):
         try:
             frames = packet.decode()

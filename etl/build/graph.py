@@ -40,7 +40,7 @@ def build(layout: Layout, extract_for: Study | None = None, *, live: bool = Fals
     if emobase is not None:
         table = table.assign(**{PREFIX + "emobase": pd.Series(emobase, table.index, dtype=object)})
     utterances = _utterances(table)
-    sequence = floor(utterances, material.speech, layout.present.any(1), material.grid.window_ms)
+    sequence = floor(utterances, material.speech, layout.present.sum(1) > 0, material.grid.window_ms)
 
     shows = _shows(table, measured, has_behaviors=behaviors is not None)
     from_audio = emobase is not None or measuring.has_voice_from_audio(parts)

@@ -17,35 +17,42 @@ MAX_UTTERANCES = 50_000
 
 def check_times(table: pd.DataFrame, window_ms: int, reading: Reading) -> np.ndarray:
     """Which rows have no fault."""
-    start, end, limit_ms = table["start_ms"].to_numpy(), table["end_ms"].to_numpy(), MAX_WINDOWS * window_ms
-    faults = {
-        "the time {earliest:g} s is before the recording's start.": (start < 0) | ((end < 0) & np.isnan(start)),
-        "it ends at {end:g} s, before it starts at {start:g} s.": end < start,
-        f"the time {{latest:,.0f}} s is past the limit of {MAX_WINDOWS:,} windows ({limit_ms / 3.6e6:g} hours).\n"
+    start_s = table["start_ms"].to_numpy() / 1000
+    end_s = table["end_ms"].to_numpy() / 1000
+    limit_s = MAX_WINDOWS * window_ms / 1000
+    is_early = (start_s < 0) | ((end_s < 0) & np.isnan(start_s))
+    is_reversed = end_s < start_s
+    is_late = np.fmax(start_s, end_s) > limit_s
+    is_sound = ~(is_early | is_reversed | is_late)
+    if is_sound.all():
+        return is_sound
+
+    rows = table.assign(start=start_s, end=end_s, earliest=np.fmin(start_s, end_s), latest=np.fmax(start_s, end_s))
+    reading.fault_rows(rows[is_early], "the time {earliest:g} s is before the recording's start.")
+    reading.fault_rows(rows[is_reversed], "it ends at {end:g} s, before it starts at {start:g} s.")
+    reading.fault_rows(
+        rows[is_late][:1],
+        f"the time {{latest:,.0f}} s is past the limit of {MAX_WINDOWS:,} windows ({limit_s / 3600:g} hours).\n"
         "If times are in milliseconds, say so in the header, as in start_ms. "
-        "If the recording is that long, raise window_s in study.toml.": np.fmax(start, end) > limit_ms,
-    }
-    for cause, wrong in faults.items():
-        if wrong.any():
-            a, b = start[wrong] / 1000, end[wrong] / 1000
-            rows = table[wrong].assign(start=a, end=b, earliest=np.fmin(a, b), latest=np.fmax(a, b))
-            reading.fault_rows(rows[:1] if "limit" in cause else rows, cause)
-    return ~np.any(list(faults.values()), 0)
+        "If the recording is that long, raise window_s in study.toml.",
+    )
+    return is_sound
 
 
 def check_transcripts(recording: str, utterances: pd.DataFrame, reading: Reading) -> None:
-    spoken = dict.fromkeys(
-        pair for pair in zip(utterances["member"].tolist(), utterances["file"].tolist(), strict=True) if pair[0]
-    )
-    if not spoken:
+    pairs = dict.fromkeys(zip(utterances["member"].tolist(), utterances["file"].tolist(), strict=True))
+    speakers_and_files = [(member, file) for member, file in pairs if member]
+    if not speakers_and_files:
         cause = (
             f"none of the {len(utterances)} utterances in {recording} has a speaker. "
             "Export the transcript with speakers, or get them from the audio with teamdb transcribe."
         )
         reading.fault(utterances["file"].iloc[0], None, cause)
-    files = list(dict.fromkeys(file for _, file in spoken))
+    files = list(dict.fromkeys(file for _, file in speakers_and_files))
     # Several files make one recording as one for each speaker. Two exports of one meeting would double its members.
-    if len({PurePath(file).with_suffix("") for file in files}) < len(files) or len(dict(spoken.keys())) < len(spoken):
+    files_share_a_name = len({PurePath(file).with_suffix("") for file in files}) < len(files)
+    files_share_a_speaker = len({member for member, _ in speakers_and_files}) < len(speakers_and_files)
+    if files_share_a_name or files_share_a_speaker:
         first, second, *_ = files
         reading.fault(second, None, f"{first} is also a transcript of {recording}. Keep one, or one for each speaker.")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.etl.audio.decoding import SUFFIXES
+from teamdb.etl.audio.decoding import is_sound
 from teamdb.etl.audio.files import audio_table
 from teamdb.etl.folder import read_transcripts
 from teamdb.etl.intake.reading import Reading
@@ -22,7 +22,8 @@ _TARGETS = {"ags": TargetSettings(better="low"), **{name: TargetSettings(scale=(
 
 def read(path: Path, reading: Reading) -> Source:
     transcripts = _find(path, "CSV Group *.csv")
-    groups, people = (_find(path, f"{level}-Level Meeting Data.xlsx")[0] for level in ("Group", "Individual"))
+    groups = _find(path, "Group-Level Meeting Data.xlsx")[0]
+    people = _find(path, "Individual-Level Meeting Data.xlsx")[0]
     reading.settings.targets = {**_TARGETS, **reading.settings.targets}
     reading.settings.columns |= {"member": "Group Member"}
     source = Source()
@@ -33,19 +34,28 @@ def read(path: Path, reading: Reading) -> Source:
     reading.uses = [(file, part, "ignored" if "not declared" in use else use) for file, part, use in reading.uses]
     with reading.attempt(people):
         source.add("members", [_members(people, reading)])
-    for file in sorted(path.rglob("*Group *")) if reading.settings.voice or reading.settings.emobase else ():
-        if file.suffix.lower() in SUFFIXES and (group := re.search(r"Group (\d+)", file.name)):
+    if reading.settings.measures_audio:
+        _add_audio(source, path, reading)
+    return source
+
+
+def _add_audio(source: Source, path: Path, reading: Reading) -> None:
+    for file in sorted(path.rglob("*Group *")):
+        group = re.search(r"Group (\d+)", file.name)
+        if group and is_sound(file):
             with reading.attempt(file):
                 source.add("audio", [audio_table(file, _recording(group[1]), "", reading)])
-    return source
 
 
 def _find(path: Path, pattern: str) -> list[Path]:
     """The corpus keeps superseded files in a folder named incorrect, and copies elsewhere."""
-    found = [file for file in sorted(path.rglob(pattern)) if "incorrect" not in file.relative_to(path).parts]
-    if not found:
+    by_name: dict[str, Path] = {}
+    for file in sorted(path.rglob(pattern)):
+        if "incorrect" not in file.relative_to(path).parts:
+            by_name.setdefault(file.name, file)
+    if not by_name:
         raise TeamdbError(f"{path} does not hold the GAP corpus: it has no file like {pattern}.")
-    return list({file.name: file for file in reversed(found)}.values())[::-1]
+    return list(by_name.values())
 
 
 def _recording(label: str) -> str:
@@ -72,7 +82,6 @@ def _members(path: Path, reading: Reading) -> pd.DataFrame:
     names = sheet.required("member")
     members = sheet.table().assign(member=names, recording=list(map(_recording, names)), role="", person="")
     lead = pd.Series(sheet.numbers(column))
-    highest = lead == lead.groupby(members["recording"]).transform("max")
-    return members.assign(
-        team=members["recording"], leader=highest & (highest.groupby(members["recording"]).transform("sum") == 1)
-    )
+    is_highest = lead == lead.groupby(members["recording"]).transform("max")
+    is_alone = is_highest.groupby(members["recording"]).transform("sum") == 1
+    return members.assign(team=members["recording"], leader=is_highest & is_alone)

@@ -64,6 +64,9 @@ class Reading:
         for row in rows.to_dict("records"):
             self.fault(row["file"], row["line"], cause.format_map(row))
 
+    def faulty_files(self) -> set[str]:
+        return {problem.file for problem in self.problems}
+
     def unreadable(self, path: Path, cause: str, line: int | str | None = None) -> InputError:
         """The error for a fault that leaves the rest of the file without meaning."""
         return InputError([Problem(self.name(path), line, cause)])

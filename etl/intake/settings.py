@@ -12,6 +12,8 @@ from teamdb.errors import InputError, Problem, nearest
 from teamdb.etl.intake.text import read_text
 from teamdb.targets import Target
 
+Clock = Literal["elapsed", "wall"]
+
 
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
@@ -46,7 +48,7 @@ class Settings(_Table):
     simulated: bool | None = None
     missing: list[str] | None = None
     encoding: str | None = None
-    clock: Literal["elapsed", "wall"] | None = None
+    clock: Clock | None = None
     columns: dict[str, str] = {}
     speakers: list[str] = []
     private_messages: bool = False
@@ -56,6 +58,10 @@ class Settings(_Table):
     text: bool | str | None = None
     targets: dict[str, TargetSettings] = {}
 
+    @property
+    def measures_audio(self) -> bool:
+        return bool(self.voice or self.emobase)
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
@@ -63,6 +69,14 @@ class Settings(_Table):
             return name and codecs.lookup(name).name
         except LookupError:
             raise ValueError(f"{name} is not the name of an encoding, such as cp1250 or shift_jis") from None
+
+
+def options_among(arguments: dict[str, Any]) -> dict[str, Any]:
+    """From the arguments of a call that has a keyword for each setting, those settings. `study` stands for `name`."""
+    options = {setting: arguments[setting] for setting in Settings.model_fields}
+    if options["name"] is None:
+        options["name"] = arguments["study"]
+    return options
 
 
 def read_settings(path: Path | None, options: dict[str, Any]) -> Settings:
@@ -85,12 +99,18 @@ def read_settings(path: Path | None, options: dict[str, Any]) -> Settings:
 
 def _problem(file: str, text: str, fault: dict[str, Any]) -> Problem:
     keys = [key for key in fault["loc"] if isinstance(key, str)]
+    line = _line_of(keys, text)
+    if fault["type"] == "extra_forbidden":
+        table = Settings if len(keys) == 1 else TargetSettings
+        return Problem(file, line, f"{'.'.join(keys)} is not a setting. {nearest(keys[-1], table.model_fields)}")
+    return Problem(file, line, f"{'.'.join(keys)}: {fault['msg'].removeprefix('Value error, ')}.")
+
+
+def _line_of(keys: list[str], text: str) -> int | None:
+    """The TOML parser keeps no lines, so each key of the path is looked for after the one before."""
     position = None
     for key in keys:
-        found = re.compile(rf"^[^#\n]*?\b{re.escape(key)}\b", re.MULTILINE).search(text, position or 0)
-        position = found.start() if found else position
-    line = None if position is None else text.count("\n", 0, position) + 1
-    if fault["type"] == "extra_forbidden":
-        known = (Settings if len(keys) == 1 else TargetSettings).model_fields
-        return Problem(file, line, f"{'.'.join(keys)} is not a setting. {nearest(keys[-1], known)}")
-    return Problem(file, line, f"{'.'.join(keys)}: {fault['msg'].removeprefix('Value error, ')}.")
+        outside_comments = re.compile(rf"^[^#\n]*?\b{re.escape(key)}\b", re.MULTILINE)
+        if mention := outside_comments.search(text, position or 0):
+            position = mention.start()
+    return None if position is None else text.count("\n", 0, position) + 1

@@ -10,7 +10,8 @@ MAX_FILE_MB = 200
 MAX_TRANSCRIPT_MB = 50
 
 # Single-byte encodings cannot be told apart on a few names, so any but Windows' usual one must be declared.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_USUAL_ENCODING = "cp1252"
+_UNICODE = ("utf_8", "utf_16")
 
 
 def check_size(path: Path, file: str, limit_mb: int = MAX_FILE_MB) -> None:
@@ -25,7 +26,7 @@ def read_text(path: Path, file: str, encoding: str | None = None) -> str:
 
 
 def decoded(content: bytes, file: str, encoding: str | None = None) -> str:
-    encodings = [*_ENCODINGS[:2], encoding] if encoding else _ENCODINGS
+    encodings = [*_UNICODE, encoding or _USUAL_ENCODING]
     match = charset_normalizer.from_bytes(
         content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
     ).best()

@@ -15,14 +15,16 @@ from dateutil import parser as dates
 
 BLANKS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "<na>", "-", "–", "—", ".", "?"})
 
-_TRUTH = dict.fromkeys(
-    ("true", "t", "yes", "y", "1", "1.0", "x", "leader", "wahr", "vrai", "ja"), True
-) | dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "nein", *BLANKS), False)
+_TRUE = {"true", "t", "yes", "y", "1", "1.0", "x", "leader", "wahr", "vrai", "ja"}
+_FALSE = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "nein", *BLANKS}
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# For each thousands separator, the whole part of a number that is grouped with it.
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in (".", ",", " '")}
 _FRACTION = re.compile(r"[+-]?[\d.,' ]*([.,])\d+")
-_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,2}(?:[.,]\d+)?)\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_CLOCK = re.compile(
+    r"(?:(?P<hours>\d{1,9}):)?(\d{1,9}):(\d{1,2}(?:[.,]\d+)?)\s*(?:(?P<half_of_day>[ap])\.?m\.?)?", re.IGNORECASE
+)
 _UNITS = re.compile(r"([\d.,]+)\s*(ms|h|min|m|secs?|s)(?![a-z])\s*", re.IGNORECASE)
 _UNIT_S = {"ms": 0.001, "s": 1, "sec": 1, "secs": 1, "m": 60, "min": 60, "h": 3600}
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.I)
@@ -33,12 +35,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show, if they show exactly one. "1,234" shows none: it reads both ways."""
     marks = set()
     for cell in cells:
-        if (
-            (found := _FRACTION.fullmatch(cell))
-            and not _GROUPED[found[1]].fullmatch(cell)
-            and cell.count(found[1]) == 1
-        ):
-            marks.add(found[1])
+        if fraction := _FRACTION.fullmatch(cell):
+            mark = fraction[1]
+            if cell.count(mark) == 1 and not _GROUPED[mark].fullmatch(cell):
+                marks.add(mark)
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -49,16 +49,16 @@ def number(cell: str, mark: str | None) -> float:
     text = unicodedata.normalize("NFKC", cell).translate(_SIGNS)
     if _GROUPED[" '"].match(text):
         text = text.replace(" ", "").replace("'", "")
-    own = decimal_mark([text]) or mark
-    if own is None and text.count(",") == 1 and _GROUPED[","].fullmatch(text):
+    mark = decimal_mark([text]) or mark
+    if mark is None and text.count(",") == 1 and _GROUPED[","].fullmatch(text):
         raise ValueError(f"could be {text.replace(',', '.')} or {text.replace(',', '')}. Write it as one of those")
-    thousands = "." if own == "," else ","
+    thousands = "." if mark == "," else ","
     if _GROUPED[thousands].match(text):
         text = text.replace(thousands, "")
     text = text.replace(",", ".")
-    if not _PLAIN.fullmatch(text) or not math.isfinite(value := float(text)):
+    if not _PLAIN.fullmatch(text) or not math.isfinite(float(text)):
         raise ValueError("is not a number")
-    return value
+    return float(text)
 
 
 def is_number(cell: str, mark: str | None) -> bool:
@@ -72,14 +72,7 @@ def is_number(cell: str, mark: str | None) -> bool:
 def seconds(cell: str, mark: str | None, unit_s: float = 1) -> float:
     """A time as a number of `unit_s`, as [H:]M:S, or with units, as in "1m 30s"."""
     if clock := _CLOCK.fullmatch(cell):
-        hours, minutes, rest = int(clock[1] or 0), int(clock[2]), float(clock[3].replace(",", "."))
-        if clock[4] and clock[1] is None:
-            hours, minutes, rest = minutes, int(rest), 0
-        if rest > 60 or (minutes >= 60 and hours):
-            raise ValueError("has more than 59 minutes or seconds")
-        if clock[4]:
-            hours = hours % 12 + 12 * (clock[4].lower() == "p")
-        return hours * 3600 + minutes * 60 + rest
+        return _clock_seconds(*clock.groups())
     if cell and not _UNITS.sub("", cell):
         return sum(number(amount, mark) * _UNIT_S[unit.lower()] for amount, unit in _UNITS.findall(cell))
     if not is_number(cell, mark):
@@ -87,9 +80,28 @@ def seconds(cell: str, mark: str | None, unit_s: float = 1) -> float:
     return number(cell, mark) * unit_s
 
 
+def _clock_seconds(first: str | None, middle: str, last: str, half_of_day: str | None) -> float:
+    """Two numbers are minutes and seconds, except before am or pm."""
+    last_number = float(last.replace(",", "."))
+    if half_of_day and first is None:
+        hours = int(middle)
+        minutes = int(last_number)
+        rest_s = 0.0
+    else:
+        hours = int(first or 0)
+        minutes = int(middle)
+        rest_s = last_number
+    if rest_s > 60 or (minutes >= 60 and hours):
+        raise ValueError("has more than 59 minutes or seconds")
+    if half_of_day:
+        hours = hours % 12 + (12 if half_of_day.lower() == "p" else 0)
+    return hours * 3600 + minutes * 60 + rest_s
+
+
 def shows_hours(cell: str) -> bool:
     """Whether a time is written so that it could be a time of day."""
-    return bool((clock := _CLOCK.fullmatch(cell)) and (clock[1] or clock[4]))
+    clock = _CLOCK.fullmatch(cell)
+    return bool(clock and (clock["hours"] or clock["half_of_day"]))
 
 
 def is_date(cell: str) -> bool:
@@ -101,21 +113,25 @@ def instants(cells: Sequence[str]) -> list[float]:
 
     Only differences between times matter, so 01/02/2024 is read in whichever order keeps the rows closest together.
     """
+    day_first = [_instant(cell, day_first=True) for cell in cells]
+    month_first = [_instant(cell, day_first=False) for cell in cells]
+    return min(day_first, month_first, key=_distance_covered)
 
-    def parse(cell: str, day_first: bool) -> float:
-        try:
-            if _YEAR_FIRST.match(cell):
-                moment = _iso(cell)
-            else:
-                moment = dates.parse(cell, dayfirst=day_first, default=datetime(2000, 1, 1))
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, ArithmeticError):
-            return math.nan
 
-    readings = [[parse(cell, day_first) for cell in cells] for day_first in (True, False)]
-    return min(
-        readings, key=lambda values: sum(abs(b - a) for a, b in pairwise(v for v in values if not math.isnan(v)))
-    )
+def _instant(cell: str, *, day_first: bool) -> float:
+    try:
+        if _YEAR_FIRST.match(cell):
+            moment = _iso(cell)
+        else:
+            moment = dates.parse(cell, dayfirst=day_first, default=datetime(2000, 1, 1))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, ArithmeticError):
+        return math.nan
+
+
+def _distance_covered(times: list[float]) -> float:
+    readable = [time for time in times if not math.isnan(time)]
+    return sum(abs(later - earlier) for earlier, later in pairwise(readable))
 
 
 def _iso(cell: str) -> datetime:
@@ -126,6 +142,6 @@ def _iso(cell: str) -> datetime:
 
 
 def truth(cell: str) -> bool:
-    if cell.casefold() not in _TRUTH:
+    if cell.casefold() not in _TRUE and cell.casefold() not in _FALSE:
         raise ValueError("is neither true nor false")
-    return _TRUTH[cell.casefold()]
+    return cell.casefold() in _TRUE

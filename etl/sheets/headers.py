@@ -1,6 +1,7 @@
 """Telling what a column is from its header."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 # The names that people give each column, the likeliest first.
@@ -69,27 +70,35 @@ def snake_case(header: str) -> str:
 def recognize(headers: list[str], fields: tuple[str, ...], renamed: dict[str, str]) -> dict[str, Column]:
     """The column of each field that has one. `renamed` gives a study's own header for a field, which comes first."""
     names = [snake_case(header) for header in headers]
-    found: dict[str, Column] = {}
     # Most rows that are tried as a header are not one, and begin no cell as any column's name does.
-    known = (
-        _FIRST_WORDS | {snake_case(mine).partition("_")[0] for mine in renamed.values()} if renamed else _FIRST_WORDS
-    )
-    if known.isdisjoint(name.partition("_")[0] for name in names):
-        return found
-    for own in (True, False):
-        for field in fields:
-            mine = renamed.get(field) or (renamed.get("speaker") if field == "member" else None)
-            aliases = ([snake_case(mine)] if mine else []) if own else ALIASES[field]
-            taken = {column.index for column in found.values()}
-            matches = (
-                Column(index, headers[index], _unit_s(name) if field in TIMES else 1.0)
-                for alias in aliases
-                for index, name in enumerate(names)
-                if index not in taken and (name == alias or (field in TIMES and _is_with_unit(name, alias)))
-            )
-            if field not in found and (column := next(matches, None)):
-                found[field] = column
-    return found
+    first_words = {name.partition("_")[0] for name in names}
+    renamed_words = (snake_case(header).partition("_")[0] for header in renamed.values())
+    if first_words.isdisjoint(_FIRST_WORDS) and first_words.isdisjoint(renamed_words):
+        return {}
+
+    columns: dict[str, Column] = {}
+    for field, alias in _aliases_in_order(fields, renamed):
+        if field in columns:
+            continue
+        for index, name in enumerate(names):
+            fits = name == alias or (field in TIMES and _is_with_unit(name, alias))
+            if fits and all(column.index != index for column in columns.values()):
+                columns[field] = Column(index, headers[index], _unit_s(name) if field in TIMES else 1.0)
+                break
+    return columns
+
+
+def _aliases_in_order(fields: tuple[str, ...], renamed: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each field with each name that it may have, the study's own first. What names the speaker names a member too."""
+    for field in fields:
+        header = renamed.get(field)
+        if not header and field == "member":
+            header = renamed.get("speaker")
+        if header:
+            yield field, snake_case(header)
+    for field in fields:
+        for alias in ALIASES[field]:
+            yield field, alias
 
 
 def _is_with_unit(name: str, alias: str) -> bool:

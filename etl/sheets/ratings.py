@@ -20,41 +20,59 @@ def read_ratings(path: Path, reading: Reading) -> list[pd.DataFrame]:
     for sheet in sheets:
         origin = sheet.title if len(sheets) > 1 else path.stem
         table = sheet.table().assign(rater=sheet.cells("rater"), origin=origin)
-        given = [np.array([not sheet.is_missing(cell) for cell in sheet.cells(end)], bool) for end in ("start", "end")]
-        reading.fault_rows(
-            table[given[0] != given[1]], "a rated span needs a start and an end. Leave both out to rate it all."
-        )
+        has_only_one = _is_filled(sheet, "start") != _is_filled(sheet, "end")
+        reading.fault_rows(table[has_only_one], "a rated span needs a start and an end. Leave both out to rate it all.")
         for target, values in _targets(sheet):
             rated = table.assign(target=target, value=pd.Series(values, dtype=object))
             tables.append(rated[rated["value"].notna() & (rated["value"] != "")])
     return tables
 
 
+def _is_filled(sheet: Sheet, field: str) -> np.ndarray:
+    return np.array([not sheet.is_missing(cell) for cell in sheet.cells(field)], bool)
+
+
 def _targets(sheet: Sheet) -> Iterator[tuple[str, np.ndarray | list[str]]]:
+    """Each target that the sheet rates, with its value in each row. The declared ones come first."""
     columns = {column.name: column for column in sheet.others()}
-    unclaimed = dict(columns)
-    for name, declared in sheet.reading.settings.targets.items():
-        wanted = {snake_case(item): item for item in declared.items or [name]}
-        found = [columns[key] for key in wanted if key in columns]
-        if not found:
+    declared_targets = sheet.reading.settings.targets
+    claimed = set()
+    for name, declared in declared_targets.items():
+        rated = _declared_columns(sheet, columns, name, declared)
+        claimed |= {column.name for column in rated}
+        if rated and declared.classes:
+            yield name, _classes(sheet, rated[0], declared.classes)
+        elif rated:
+            item_scores = pd.DataFrame([_scores(sheet, column, declared) for column in rated])  # [item, row]
+            yield name, item_scores.mean().to_numpy()
+
+    for name, column in columns.items():
+        if name in claimed:
             continue
-        for item in (item for key, item in wanted.items() if key not in columns):
-            cause = f"there is no column {item}, an item of {name}. {nearest(item, columns)}"
-            sheet.reading.fault(sheet.file, sheet.header_line, cause)
-        for column in found:
-            sheet.use(column, f"item of the target {name}" if declared.items else f"target {name}")
-            unclaimed.pop(column.name, None)
-        if declared.classes:
-            yield name, _classes(sheet, found[0], declared.classes)
-        else:
-            yield name, pd.DataFrame([_scores(sheet, column, declared) for column in found]).mean().to_numpy()
-    for name, column in unclaimed.items():
-        if name in REMARKS or name in map(snake_case, sheet.reading.settings.targets):
+        if name in REMARKS or name in map(snake_case, declared_targets):
             sheet.use(column, "ignored")
+        elif sheet.holds_numbers(column):
+            sheet.use(column, f"numeric target {name} (not declared)")
+            yield name, sheet.measurements(column)
         else:
-            numeric = sheet.holds_numbers(column)
-            sheet.use(column, f"{'numeric' if numeric else 'class'} target {name} (not declared)")
-            yield name, sheet.measurements(column) if numeric else sheet.labels(column)
+            sheet.use(column, f"class target {name} (not declared)")
+            yield name, sheet.labels(column)
+
+
+def _declared_columns(sheet: Sheet, columns: dict[str, Column], target: str, declared: TargetSettings) -> list[Column]:
+    """The target's own column, or its items'. A sheet that has any of its items must have them all."""
+    items = {snake_case(item): item for item in declared.items or [target]}
+    if items.keys().isdisjoint(columns):
+        return []
+    rated = []
+    for name, item in items.items():
+        if name in columns:
+            sheet.use(columns[name], f"item of the target {target}" if declared.items else f"target {target}")
+            rated.append(columns[name])
+        else:
+            cause = f"there is no column {item}, an item of {target}. {nearest(item, columns)}"
+            sheet.reading.fault(sheet.file, sheet.header_line, cause)
+    return rated
 
 
 def _scores(sheet: Sheet, column: Column, declared: TargetSettings) -> np.ndarray:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-LEADER, ANSWERER = "head_surgeon", "scrub_nurse"
+LEADER = "head_surgeon"
+ANSWERER = "scrub_nurse"
 BYSTANDERS = ("circulator", "technician")
 
 # A bystander's task talk is brief, so this much of their speech in a window is chat.
 CHAT_S = 4.0
-HARSH_LOUDNESS, HARSH_HNR = 1.0, 6.0
+HARSH_LOUDNESS = 1.0
+HARSH_HNR = 6.0
 
 # For each OTAS dimension, the weights of answered requests, off-topic talk and the leader's harsh voice.
 WEIGHTS = {
@@ -19,7 +21,9 @@ WEIGHTS = {
     "leadership": (0.3, -0.3, -1.2),
     "situational_awareness": (0.4, -1.2, 0.0),
 }
-_TYPICAL, _SPREAD = np.array([0.65, 0.2, 0.3]), np.array([0.25, 0.16, 0.26])
+# The mean and the SD of each cause's share.
+_TYPICAL = np.array([0.65, 0.2, 0.3])
+_SPREAD = np.array([0.25, 0.16, 0.26])
 
 
 def causes(roles: Sequence[str], speech_s: np.ndarray, loudness: np.ndarray, hnr: np.ndarray) -> np.ndarray:
@@ -28,8 +32,9 @@ def causes(roles: Sequence[str], speech_s: np.ndarray, loudness: np.ndarray, hnr
     Of the windows in which the head surgeon speaks, those that the scrub nurse answers in the same or the next window;
     of all windows, those with a bystander's chat; and of the head surgeon's windows, those that are loud and rough.
     """
-    leader, answerer = roles.index(LEADER), roles.index(ANSWERER)
-    asks, answers = speech_s[:, leader] > 0, speech_s[:, answerer] > 0
+    leader = roles.index(LEADER)
+    asks = speech_s[:, leader] > 0  # [window]
+    answers = speech_s[:, roles.index(ANSWERER)] > 0
     answered = asks & (answers | np.r_[answers[1:], False])
     chat = (speech_s[:, [role in BYSTANDERS for role in roles]] >= CHAT_S).any(1)
     harsh = asks & (loudness[:, leader] > HARSH_LOUDNESS) & (hnr[:, leader] < HARSH_HNR)

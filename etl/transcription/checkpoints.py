@@ -117,7 +117,10 @@ def _source(name: str, part: str, entry: object) -> _Source:
     if entry is None:
         return _Source(_DEFAULT_SOURCE, part)
     if isinstance(entry, str):
-        place, _, revision = (entry, "", "") if Path(entry).exists() else entry.partition("@")
+        place, _, revision = entry.partition("@")
+        if Path(entry).exists():
+            place = entry
+            revision = ""
         if not place.startswith("$model/"):
             return _Source(place, None, revision or None)
         home = str(Path(name).parent) if Path(name).is_file() else name

@@ -18,8 +18,8 @@ def pipeline_turns(path: Path, name: str, speakers: int | None) -> list[Turn]:
     with hub.loading(name, "transcribe"):
         pipeline = local_pipeline(name)
     sound = {"waveform": torch.from_numpy(np.concatenate(list(blocks(path, RATE))))[None], "sample_rate": RATE}
-    found = pipeline.to(torch.device(hub.device()))(sound, num_speakers=speakers).speaker_diarization
+    diarization = pipeline.to(torch.device(hub.device()))(sound, num_speakers=speakers).speaker_diarization
     return sorted(
         Turn(round(span.start * 1000), round(span.end * 1000), label)
-        for span, _, label in found.itertracks(yield_label=True)
+        for span, _, label in diarization.itertracks(yield_label=True)
     )

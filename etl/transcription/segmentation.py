@@ -18,8 +18,11 @@ CHUNK_MS = 10_000
 
 # The model's seven classes are nobody, each voice alone, and each pair.
 _VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
-_FRAME_STEP, _FRAME_CENTRE = 270, 495
-_SHORTEST_PAUSE_MS, _SHORTEST_TURN_MS = 250, 100
+# In samples: how far apart the model's frames are, and where the first one's centre lies.
+_FRAME_STEP = 270
+_FRAME_CENTRE = 495
+_SHORTEST_PAUSE_MS = 250
+_SHORTEST_TURN_MS = 100
 
 
 def voices(signal: np.ndarray) -> np.ndarray:
@@ -44,12 +47,12 @@ def stretches(active: np.ndarray, start_ms: int) -> np.ndarray:
     return start_ms + np.flatnonzero(np.diff(active, prepend=False, append=False)).reshape(-1, 2)
 
 
-def turns(speaker: str, found: list[np.ndarray]) -> list[Turn]:
-    """A speaker's stretches, joined across short pauses."""
-    start, end = np.concatenate([np.zeros((0, 2), int), *found]).T
-    joined = zip(*(side.tolist() for side in merged(start, end + _SHORTEST_PAUSE_MS)), strict=True)
-    whole = (Turn(opens, closes - _SHORTEST_PAUSE_MS, speaker) for opens, closes in joined)
-    return [turn for turn in whole if turn.end_ms - turn.start_ms >= _SHORTEST_TURN_MS]
+def turns(speaker: str, by_chunk: list[np.ndarray]) -> list[Turn]:
+    """A speaker's `stretches`, joined across short pauses."""
+    start_ms, end_ms = np.concatenate([np.zeros((0, 2), int), *by_chunk]).T
+    start_ms, padded_end_ms = merged(start_ms, end_ms + _SHORTEST_PAUSE_MS)
+    joined = zip(start_ms.tolist(), (padded_end_ms - _SHORTEST_PAUSE_MS).tolist(), strict=True)
+    return [Turn(start, end, speaker) for start, end in joined if end - start >= _SHORTEST_TURN_MS]
 
 
 @cache

@@ -18,13 +18,15 @@ def track_turns(tracks: dict[str, Path]) -> list[Turn]:
     starts = max(map(segmentation.chunk_starts, tracks.values()), key=len)
     progress = Progress("Finding speech", len(starts))
     stretches: dict[str, list[np.ndarray]] = {name: [] for name in tracks}
-    for start_ms, *signals in zip(
-        starts, *(segmentation.chunks(path, starts) for path in tracks.values()), strict=True
-    ):
-        whole = np.stack([np.pad(s, (0, segmentation.CHUNK_MS * RATE // 1000 - len(s))) for s in signals])
-        power = uniform_filter1d(np.square(whole).reshape(len(tracks), -1, RATE // 1000).mean(2), _SMOOTH_MS)
-        for name, signal, own in zip(tracks, whole, power, strict=True):
-            speech = segmentation.voices(signal).sum(1) > 0.5
-            stretches[name].append(segmentation.stretches(speech & (_BLEED * own > power.max(0)), start_ms))
+    chunks = [segmentation.chunks(path, starts) for path in tracks.values()]
+    chunk_samples = segmentation.CHUNK_MS * RATE // 1000
+    for start_ms, *signals in zip(starts, *chunks, strict=True):
+        padded = np.stack([np.pad(signal, (0, chunk_samples - len(signal))) for signal in signals])  # [track, sample]
+        power = np.square(padded).reshape(len(tracks), -1, RATE // 1000).mean(2)  # [track, millisecond]
+        power = uniform_filter1d(power, _SMOOTH_MS)
+        is_owners = _BLEED * power > power.max(0)
+        for track, name in enumerate(tracks):
+            is_speech = segmentation.voices(padded[track]).sum(1) > 0.5
+            stretches[name].append(segmentation.stretches(is_speech & is_owners[track], start_ms))
         progress.advance()
-    return sorted(turn for name, own in stretches.items() for turn in segmentation.turns(name, own))
+    return sorted(turn for name in tracks for turn in segmentation.turns(name, stretches[name]))

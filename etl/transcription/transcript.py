@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from teamdb.errors import TeamdbError
-from teamdb.etl.audio.decoding import SUFFIXES, describe
+from teamdb.etl.audio.decoding import describe, is_sound
 from teamdb.etl.folder import visible
 from teamdb.etl.prepare import prepare
 from teamdb.etl.transcription import Turn, words
@@ -28,11 +28,20 @@ def transcribe(
     language: str | None = None,
     force: bool = False,
 ) -> pd.DataFrame:
-    """Rows of `speaker, start, end, text`, also written to `out` as CSV if that is given.
+    """Make a transcript of one recording's sound, for people to correct and then load.
 
-    `audio` is one shared microphone, or several tracks (or a folder of them) that are named after their members. On a
-    shared microphone the turns come from `rttm`, or from the pyannote pipeline `diarizer`, or else from pyannote's
-    open segmentation model. `speakers` is their number, where it is known.
+    Args:
+        audio: One shared microphone, or several tracks (or a folder of them) that are named after their members.
+        out: A .csv file to write the table to.
+        rttm: A file that says who spoke when on a shared microphone.
+        speakers: How many people speak on a shared microphone, where that is known.
+        diarizer: A pyannote pipeline that finds who spoke when. Default: pyannote's open segmentation model.
+        model: The Whisper model, on Hugging Face or in a folder.
+        language: The language that is spoken, such as "en". Default: Whisper tells it from the sound.
+        force: Overwrite `out` if it exists.
+
+    Returns:
+        A row for each turn, with `speaker`, `start`, `end` and `text`.
     """
     if out and Path(out).suffix.lower() != ".csv":
         raise TeamdbError(f"The table is written as CSV, so {out} must end in .csv.")
@@ -40,35 +49,43 @@ def transcribe(
         raise TeamdbError(f"{out} exists, and may hold your corrections. Choose another --out, or add --force.")
     tracks = _tracks([audio] if isinstance(audio, str | Path) else audio)
     first = next(iter(tracks.values()))
-    if len(tracks) > 1 and (rttm or diarizer or speakers):
+    has_own_tracks = len(tracks) > 1
+    if has_own_tracks and (rttm or diarizer or speakers):
         raise TeamdbError("Several tracks already say who spoke, so leave out --rttm, --diarizer and --speakers.")
-    if len(tracks) > 1:
+    if has_own_tracks:
         turns = track_turns(tracks)
     elif rttm:
-        turns = _given_turns(Path(rttm), first)
+        turns = _turns_in_file(Path(rttm), first)
+    elif diarizer:
+        turns = pipeline_turns(first, diarizer, speakers)
     else:
-        turns = pipeline_turns(first, diarizer, speakers) if diarizer else diarize(first, speakers)
+        turns = diarize(first, speakers)
     if not turns:
         raise TeamdbError(f"No speech was found in {first}.")
 
     texts: dict[Turn, str] = {}
     for name, path in tracks.items():
-        own = [turn for turn in turns if len(tracks) == 1 or turn.speaker == name]
-        texts |= zip(own, words.spoken(path, own, model, language, own_track=len(tracks) > 1), strict=True)
+        on_track = [turn for turn in turns if turn.speaker == name or not has_own_tracks]
+        texts |= zip(on_track, words.spoken(path, on_track, model, language, own_track=has_own_tracks), strict=True)
     rows = [(turn.speaker, turn.start_ms / 1000, turn.end_ms / 1000, texts[turn]) for turn in turns]
     table = pd.DataFrame(rows, columns=["speaker", "start", "end", "text"])
     if out:
-        safe = table.assign(**{name: table[name].map(for_spreadsheet) for name in ("speaker", "text")})
-        with replacing(Path(out)) as draft:
-            # The byte-order mark makes Excel read the file as UTF-8.
-            safe.to_csv(draft, index=False, encoding="utf-8-sig")
+        _write(table, Path(out))
     return table
 
 
-def _tracks(given: Sequence[str | Path]) -> dict[str, Path]:
-    files = []
-    for path in map(Path, given):
-        files += [file for file in visible(path) if file.suffix.lower() in SUFFIXES] if path.is_dir() else [path]
+def _write(table: pd.DataFrame, path: Path) -> None:
+    safe = table.assign(**{name: table[name].map(for_spreadsheet) for name in ("speaker", "text")})
+    with replacing(path) as draft:
+        # The byte-order mark makes Excel read the file as UTF-8.
+        safe.to_csv(draft, index=False, encoding="utf-8-sig")
+
+
+def _tracks(paths: Sequence[str | Path]) -> dict[str, Path]:
+    """Each sound file by its name. One that cannot be decoded is refused before any slow work begins."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        files += filter(is_sound, visible(path)) if path.is_dir() else [path]
     tracks = {file.stem: file for file in files}
     if not files or len(tracks) < len(files):
         raise TeamdbError("Give one audio file, or one for each member, named after them.")
@@ -77,9 +94,13 @@ def _tracks(given: Sequence[str | Path]) -> dict[str, Path]:
     return tracks
 
 
-def _given_turns(path: Path, audio: Path) -> list[Turn]:
+def _turns_in_file(path: Path, audio: Path) -> list[Turn]:
     graphs = prepare(path, {}).graphs
-    own = [graph for graph in graphs if len(graphs) == 1 or graph.name == audio.stem]
-    if not own:
+    graph = next((graph for graph in graphs if len(graphs) == 1 or graph.name == audio.stem), None)
+    if graph is None:
         raise TeamdbError(f"{path} holds several recordings, and none is named {audio.stem}.")
-    return sorted({Turn(round(u["start_s"] * 1000), round(u["end_s"] * 1000), u["member"]) for u in own[0].utterances})
+    turns = {
+        Turn(round(utterance["start_s"] * 1000), round(utterance["end_s"] * 1000), utterance["member"])
+        for utterance in graph.utterances
+    }
+    return sorted(turns)

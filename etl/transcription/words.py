@@ -17,7 +17,9 @@ from teamdb.system.progress import Progress
 DEFAULT_MODEL = "openai/whisper-small"
 
 # Whisper hears 30 s at once, and makes words up in long silences.
-_PASSAGE_MS, _LONGEST_PAUSE_MS, _MARGIN_MS = 29_000, 4_000, 200
+_PASSAGE_MS = 29_000
+_LONGEST_PAUSE_MS = 4_000
+_MARGIN_MS = 200
 
 
 def spoken(path: Path, turns: Sequence[Turn], model: str, language: str | None, *, own_track: bool) -> list[str]:
@@ -25,20 +27,24 @@ def spoken(path: Path, turns: Sequence[Turn], model: str, language: str | None, 
 
     A member's own track is muted outside their turns, or Whisper would also write down what bleeds in from the others.
     """
-    start, end = np.array([(turn.start_ms, turn.end_ms) for turn in turns], dtype=int).reshape(-1, 2).T
-    passages = _passages(start, end)
-    texts, progress = [""] * len(turns), Progress(f"Transcribing {path.name}", len(passages))
-    for (opens, _), signal in zip(passages, samples(path, RATE, ((span,) for span in passages)), strict=True):
-        at = 0
+    start_ms = np.array([turn.start_ms for turn in turns], dtype=int)
+    end_ms = np.array([turn.end_ms for turn in turns], dtype=int)
+    passages = _passages(start_ms, end_ms)
+    signals = samples(path, RATE, ((span,) for span in passages))
+    progress = Progress(f"Transcribing {path.name}", len(passages))
+    texts = [""] * len(turns)
+    for (opens_ms, _), signal in zip(passages, signals, strict=True):
         if own_track:
-            since_start_ms = opens + np.arange(len(signal)) * 1000 // RATE
-            last = np.searchsorted(start - _MARGIN_MS, since_start_ms, "right") - 1
-            signal = signal * (since_start_ms < end[last] + _MARGIN_MS)
-        for text, word_start_ms, word_end_ms in _words(signal, model, language) if len(signal) else ():
-            overlap = np.minimum(end, opens + word_end_ms) - np.maximum(start, opens + word_start_ms)
+            times_ms = opens_ms + np.arange(len(signal)) * 1000 // RATE  # [sample]
+            latest_turn = np.searchsorted(start_ms - _MARGIN_MS, times_ms, "right") - 1
+            signal = signal * (times_ms < end_ms[latest_turn] + _MARGIN_MS)
+        turn = 0
+        for text, word_start_ms, word_end_ms in _words(signal, model, language):
+            overlap_ms = np.minimum(end_ms, opens_ms + word_end_ms) - np.maximum(start_ms, opens_ms + word_start_ms)
             # Where two people talk at once, Whisper usually follows whoever it was following.
-            at = at if overlap[at] >= overlap.max() else int(overlap.argmax())
-            texts[at] += text
+            if overlap_ms[turn] < overlap_ms.max():
+                turn = int(overlap_ms.argmax())
+            texts[turn] += text
         progress.advance()
     return [text.strip() for text in texts]
 
@@ -46,21 +52,25 @@ def spoken(path: Path, turns: Sequence[Turn], model: str, language: str | None, 
 def _passages(start_ms: np.ndarray, end_ms: np.ndarray) -> list[tuple[int, int]]:
     """Stretches of speech that Whisper can hear whole, cut at pauses where there are any."""
     passages: list[tuple[int, int]] = []
-    for opens, closes in zip(
-        *(side.tolist() for side in merged(start_ms - _MARGIN_MS, end_ms + _MARGIN_MS)), strict=True
-    ):
+    speech_start_ms, speech_end_ms = merged(start_ms - _MARGIN_MS, end_ms + _MARGIN_MS)
+    for opens, closes in zip(speech_start_ms.tolist(), speech_end_ms.tolist(), strict=True):
         if passages and closes - passages[-1][0] <= _PASSAGE_MS and opens - passages[-1][1] <= _LONGEST_PAUSE_MS:
             passages[-1] = (passages[-1][0], closes)
             continue
         opens = max(opens, 0)
         while closes - opens > _PASSAGE_MS:
             ends = end_ms[(end_ms > opens + _PASSAGE_MS // 2) & (end_ms <= opens + _PASSAGE_MS)]
-            passages.append((opens, opens := int(ends.max()) if len(ends) else opens + _PASSAGE_MS))
+            cut = int(ends.max()) if len(ends) else opens + _PASSAGE_MS
+            passages.append((opens, cut))
+            opens = cut
         passages.append((opens, closes))
     return passages
 
 
 def _words(signal: np.ndarray, model: str, language: str | None) -> list[tuple[str, float, float]]:
+    """Each word, with its start and end in milliseconds."""
+    if not len(signal):
+        return []
     options = {"num_beams": 1, **({"language": language} if language else {})}
     try:
         heard = _recognizer(model)(
