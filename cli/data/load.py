@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -34,7 +34,9 @@ def load(
     ] = None,
     missing: Annotated[list[str] | None, typer.Option(help="A value that means missing, such as -99.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The files' encoding. Default: UTF or Windows-1252.")] = None,
-    clock: Annotated[str | None, typer.Option(help="How to read H:MM:SS: elapsed or wall. Default: guess.")] = None,
+    clock: Annotated[
+        Literal["elapsed", "wall"] | None, typer.Option(help="How to read H:MM:SS. Default: guess.")
+    ] = None,
     private_messages: Annotated[
         bool | None, typer.Option(help="Load a chat's private messages too. Default: they are left out.")
     ] = None,

@@ -53,5 +53,5 @@ def test_a_rating_that_follows_team_size_gets_a_sentence_in_place_of_effect_size
         files[f"transcripts/r{n}.csv"] = "\n".join(["speaker,start,end", *turns, "A,60,61"])
     load(db, write(folder, files))
     says = "there is no effect size: q follows length or team size"
-    assert says in pattern_report(db, tmp_path / "page.html", study=folder.name).read_text()
-    assert says in cli("patterns", "--by", "q", "--study", folder.name).out
+    assert says in pattern_report(db, tmp_path / "page.html", study=folder.name, teams="recording").read_text()
+    assert says in cli("patterns", "--by", "q", "--study", folder.name, "--teams", "recording").out
