@@ -22,7 +22,7 @@ _SAMPLED = 5
 
 def _networks(ensemble: Ensemble) -> list[stock.Stock]:
     seeds = range(len(ensemble.weights["head.patience"]))
-    return [stock.Stock(ensemble.recipe, ensemble.shape).with_weights(ensemble.weights, seed) for seed in seeds]
+    return [stock.Stock(ensemble.learner.recipe, ensemble.shape).with_weights(ensemble.weights, seed) for seed in seeds]
 
 
 @torch.no_grad()

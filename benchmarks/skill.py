@@ -16,9 +16,11 @@ from teamdb.evidence.association import associations
 from teamdb.evidence.design import Design
 from teamdb.features import SPEAKING, Feature
 from teamdb.learn.data.graphs import Column, Graphs, Member
-from teamdb.learn.models import Recipe
+from teamdb.learn.data.recipe import Recipe
+from teamdb.learn.models import learner_for
 from teamdb.learn.validation import skill
-from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.learn.validation.cross_validation import cross_validate
+from teamdb.learn.validation.task import Task
 from teamdb.segments import Segment
 from teamdb.system import workers
 from teamdb.targets import Target
@@ -175,7 +177,7 @@ def rate(test: str, design: str, kind: str, scenario: str, *, studies: int, seed
 def default_model_rate(kind: str, scenario: str, studies: int) -> float:
     random = np.random.default_rng([2, list(TARGETS).index(kind), list(SCENARIOS).index(scenario)])
     tasks = [as_task(random, simulated(random, "15 x 1", kind, SCENARIOS[scenario])) for _ in range(studies)]
-    trained = cross_validate(tasks, Recipe(), range(1), torch.device("cpu"), folds=5, final=False)
+    trained = cross_validate(tasks, learner_for(Recipe()), range(1), torch.device("cpu"), folds=5, final=False)
     passed = [has_skill(task, one.scores.mean(0).numpy()) for task, one in zip(tasks, trained, strict=True)]
     return float(np.mean(passed))
 

@@ -35,7 +35,7 @@ def measured(db: teamdb.Database, name: str, folder: Path, only: list[str]) -> I
     if "materialize" in only:
         yield storing.materializing(db, name, target)
     if "train" in only:
-        tasks = set_up(db, None, "typed", study=name).tasks
+        tasks = set_up(db, None, study=name).tasks
         yield from training.rows(
             name, tasks[:1] if large else tasks, CPU, "te-gin", 4 if large else 20, 4 if large else 15
         )

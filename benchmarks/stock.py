@@ -9,14 +9,15 @@ from torch_geometric.utils import scatter
 
 from teamdb.learn.data import talk_shares
 from teamdb.learn.data.graphs import Batch, edge_list
-from teamdb.learn.models import Recipe, Shape
+from teamdb.learn.data.jobs import Shape
+from teamdb.learn.data.recipe import Recipe
 from teamdb.learn.networks.network import Graded
 
 
 def data(graphs: Batch, row: int, typed: bool, **more: Tensor) -> Data:
     present = graphs.present[row].bool()
     edge_index, edge_type = edge_list(present[None], graphs.broadcast[row, None], graphs.identity[row, None])
-    x = torch.cat([graphs.x[row], graphs.floor[row]], -1) if typed else graphs.x[row]
+    x = torch.cat([graphs.x[row], graphs.talk_shares[row]], -1) if typed else graphs.x[row]
     t, slot = present.nonzero(as_tuple=True)
     role = torch.cat([torch.full((len(present[0]), 1), 0.5), graphs.roles[row]], -1).argmax(-1)
     return Data(x=x[present], edge_index=edge_index, edge_type=edge_type, role=role[slot], t=t, **more)

@@ -16,8 +16,9 @@ from harness import own_home
 import teamdb
 from teamdb.etl import load, simulate
 from teamdb.etl.simulator import rule
-from teamdb.explain.editing.edits import Edit, apply
+from teamdb.explain.editing.edits import apply
 from teamdb.explain.editing.search import Search
+from teamdb.explain.editing.states import Edit
 from teamdb.explain.evaluation import sample
 from teamdb.explain.explainer import METHODS
 from teamdb.explain.methods import greedy

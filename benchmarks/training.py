@@ -22,14 +22,16 @@ from teamdb.etl.prepare import prepare
 from teamdb.features import Feature
 from teamdb.learn import read_tensors
 from teamdb.learn.data.graphs import Column, Graphs
+from teamdb.learn.data.jobs import Examples
 from teamdb.learn.data.objective import loss
+from teamdb.learn.data.recipe import Recipe
 from teamdb.learn.engine import scheduler
 from teamdb.learn.engine.devices import choose_device
 from teamdb.learn.materialize import cut, tensors
-from teamdb.learn.models import Recipe
-from teamdb.learn.networks.stacked_loop import Examples, schedule
+from teamdb.learn.models import learner_for
+from teamdb.learn.networks.stacked_loop import schedule
 from teamdb.learn.validation import cross_validation, metrics
-from teamdb.learn.validation.cross_validation import Task
+from teamdb.learn.validation.task import Fold, Task, plan_folds
 from teamdb.store.reading.timelines import unstored
 
 SEEDS = 10
@@ -58,9 +60,7 @@ def with_text(task: Task, width: int = 768) -> Task:
     return replace(task, graphs=replace(graphs, values=torch.cat([graphs.values, vectors], -1), columns=columns))
 
 
-def stock_run(
-    task: Task, fold: cross_validation.Fold, recipe: Recipe, device: torch.device, prebuilt: bool, seed: int = 0
-) -> tuple:
+def stock_run(task: Task, fold: Fold, recipe: Recipe, device: torch.device, prebuilt: bool, seed: int = 0) -> tuple:
     """One run's training, timed without its preparation, and the fold's held-out scores."""
     job, encoder, objective = cross_validation.prepare(task, fold)
 
@@ -71,7 +71,7 @@ def stock_run(
         ]
 
     torch.manual_seed(seed)
-    network = stock.Stock(recipe, job.shape(recipe)[2]).to(device)
+    network = stock.Stock(recipe, job.shape).to(device)
     loader = DataLoader(listed(job.training), recipe.batch_size, shuffle=True)
     batches = [batch.to(device) for batch in loader] if prebuilt else loader
     optimizer = torch.optim.AdamW(
@@ -88,16 +88,16 @@ def stock_run(
             rates.step()
         return mean.item()
 
-    measured, held = timed(train), encoder(task.graphs.take(task.rows(fold.held_out)))
+    measured, held = timed(train), encoder(task.graphs.take(task.segments_of(fold.held_out)))
     (batch,) = DataLoader(listed(Examples(held, torch.zeros(len(held.x), 1))), len(held.x))
     return measured, objective.decode(network.eval()(batch.to(device)).detach().cpu(), task.target)
 
 
-def epochs_alone(tasks: list[Task], plan: list[cross_validation.Fold], recipe: Recipe, device: torch.device) -> Timed:
+def epochs_alone(tasks: list[Task], plan: list[Fold], recipe: Recipe, device: torch.device) -> Timed:
     """What twice the epochs take longer. As in the baseline's time, no preparation or scoring is left in that."""
     jobs = [cross_validation.prepare(task, fold)[0] for task in tasks for fold in plan]
     once, twice = (
-        timed(lambda own=own: len(list(scheduler.fit(jobs, own, range(SEEDS), device))))
+        timed(lambda own=own: len(list(scheduler.fit(jobs, learner_for(own), range(SEEDS), device))))
         for own in (recipe, replace(recipe, epochs=2 * recipe.epochs))
     )
     return twice._replace(seconds=twice.seconds - once.seconds)
@@ -106,15 +106,19 @@ def epochs_alone(tasks: list[Task], plan: list[cross_validation.Fold], recipe: R
 def rows(
     name: str, tasks: list[Task], device: torch.device, model: str, epochs: int, folds: int | None = None
 ) -> Iterator[dict]:
-    recipe, plan = Recipe(model, epochs=epochs), cross_validation.plan(tasks[0].teams, folds)[:-1]
+    recipe, plan = Recipe(model, epochs=epochs), plan_folds(tasks[0].teams, folds)
     runs = len(tasks) * len(plan) * SEEDS
-    ours = timed(lambda: cross_validation.cross_validate(tasks, recipe, range(SEEDS), device, folds, final=False))
+    ours = timed(
+        lambda: cross_validation.cross_validate(tasks, learner_for(recipe), range(SEEDS), device, folds, final=False)
+    )
     parts = {f"Training {model}: {runs} runs, {epochs} epochs": ours}
     if device.type == "cuda":
         parts["Its epochs alone"] = epochs_alone(tasks, plan, recipe, device)
         compiled = replace(recipe, compiled=True)
         parts["The whole, compiled"] = timed(
-            lambda: cross_validation.cross_validate(tasks, compiled, range(SEEDS), device, folds, final=False)
+            lambda: cross_validation.cross_validate(
+                tasks, learner_for(compiled), range(SEEDS), device, folds, final=False
+            )
         )
         parts["Its epochs alone, compiled"] = epochs_alone(tasks, plan, compiled, device)
     stock_run(tasks[0], plan[0], replace(recipe, epochs=1), device, False)
@@ -125,11 +129,11 @@ def rows(
 
 def same_results(name: str, task: Task, device: torch.device, seeds: int = 5) -> None:
     """PyG's loop has no loss on prefixes, so here teamdb's has none."""
-    recipe, plan = Recipe("te-gin", prefix_share=0), cross_validation.plan(task.teams, 5)[:-1]
-    ours = cross_validation.cross_validate([task], recipe, range(seeds), device, 5, final=False)[0].scores
+    recipe, plan = Recipe("te-gin", prefix_share=0), plan_folds(task.teams, 5)
+    ours = cross_validation.cross_validate([task], learner_for(recipe), range(seeds), device, 5, final=False)[0].scores
     theirs = torch.zeros_like(ours)
     for seed, fold in ((seed, fold) for seed in range(seeds) for fold in plan):
-        theirs[seed, task.rows(fold.held_out)] = stock_run(task, fold, recipe, device, False, seed)[1]
+        theirs[seed, task.segments_of(fold.held_out)] = stock_run(task, fold, recipe, device, False, seed)[1]
     figures = (metrics.figure(task, own.numpy()) for own in (ours, theirs))
     print(f"{name}, te-gin, teamdb and PyG: " + " and ".join(f"{f.mean():.3f} ± {f.std(ddof=1):.3f}" for f in figures))
 

@@ -19,6 +19,15 @@ from teamdb.store.server.process import LocalServer
 settings.register_profile("teamdb", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("teamdb")
 
+# A test is quick unless it uses one of these fixtures, or is marked as slow.
+_SLOW_FIXTURES = {"db", "cli", "browser", "shared"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not (_SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")):
+            item.add_marker(pytest.mark.quick)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
@@ -41,6 +50,8 @@ def db(home):
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir() and os.environ.get("TEAMDB_WITHOUT_DATA"):
+        pytest.skip("the public data is not in ../shared/data")
     require(folder.is_dir(), "the public data is not in ../shared/data")
     return folder
 

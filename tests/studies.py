@@ -13,6 +13,11 @@ from teamdb.errors import InputError
 from teamdb.etl.prepare import prepare
 from teamdb.features import SPEAKING, Feature
 from teamdb.learn.data.graphs import Column, Graphs, Member
+from teamdb.learn.engine.scheduler import fit
+from teamdb.learn.models import learner_for
+from teamdb.learn.validation.cross_validation import prepare as prepare_fold
+from teamdb.learn.validation.ensemble import Ensemble
+from teamdb.learn.validation.task import Fold, Task
 from teamdb.segments import Segment
 
 # Small invented studies, each of which invites one mistake.
@@ -79,6 +84,14 @@ def random_graphs(seed, segments=5, windows=6, members=4, outcomes=(1, 2, 3)):
         tuple(Segment(f"r{row}", 0, windows, outcomes[row % len(outcomes)], True) for row in range(segments)),
         (tuple(Member(f"m{slot}", f"role{slot}") for slot in range(members)),) * segments,
     )
+
+
+def final_ensemble(graphs, target, recipe, seeds=(0, 1)):
+    """Models that have learned from all the graphs, with no folds."""
+    job, encoder, objective = prepare_fold(Task(target, graphs, ["team"] * len(graphs)), Fold())
+    learner = learner_for(recipe)
+    (weights,) = fit([job], learner, seeds, torch.device("cpu"))
+    return Ensemble(learner, encoder, objective, weights, job.shape)
 
 
 def stored_graph(db, study, recording, before_t=10**9):

@@ -1,4 +1,4 @@
-"""Counterfactual suggestions. The methods work on tensors alone; `explainer` and `retrieval` join them to Neo4j."""
+"""Counterfactual suggestions. `methods` and `editing` work on tensors alone, and the rest joins them to Neo4j."""
 
 import lazy_loader
 

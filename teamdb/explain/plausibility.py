@@ -4,8 +4,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from teamdb.explain.editing.edits import Edit, States
+from teamdb.explain.editing.states import Edit, States
 from teamdb.learn.data.graphs import Graphs
+
+# A member's role, and the roles of the others who speak in the window.
+Setting = tuple[str | None, tuple[str, ...]]
 
 
 class Plausibility:
@@ -14,22 +17,33 @@ class Plausibility:
     team was ever in counts as 0."""
 
     def __init__(self, graphs: Graphs) -> None:
-        self._seen: dict[tuple[object, ...], Counter[tuple[str, object]]] = defaultdict(Counter)
-        for row in range(len(graphs)):
-            own = States(graphs.take([row]))
-            for t, slot in np.argwhere(own.present):
-                self._seen[_setting(own, t, slot)][own.graph.team(0), bool(own.speaking[t, slot])] += 1
-                if behavior := own.behavior(slot, own.values[t, slot]):
-                    self._seen[own.members[slot].role,][own.graph.team(0), behavior] += 1
+        # Each counter counts pairs of a team and what its member did.
+        self._speech: dict[Setting, Counter[tuple[str, object]]] = defaultdict(Counter)
+        self._voices: dict[str | None, Counter[tuple[str, object]]] = defaultdict(Counter)
+        for position in range(len(graphs)):
+            states = States(graphs.take([position]))
+            team = graphs.team(position)
+            for t, slot in np.argwhere(states.present):
+                self._speech[_setting(states, t, slot)][team, bool(states.speaking[t, slot])] += 1
+                behavior = states.behavior_at(t, slot)
+                if behavior:
+                    self._voices[states.members[slot].role][team, behavior] += 1
 
-    def __call__(self, own: States, edit: Edit) -> float:
-        of_voice = edit.change == "voice"
-        seen = self._seen[(own.members[edit.slot].role,) if of_voice else _setting(own, edit.t, edit.slot)]
-        wanted = own.behavior(edit.slot, edit.values) if of_voice else edit.change == "speak"
-        others = [(done, count) for (team, done), count in seen.items() if team != own.graph.team(0)]
-        return sum(count for done, count in others if done == wanted) / max(1, sum(count for _, count in others))
+    def __call__(self, states: States, edit: Edit) -> float:
+        wanted: object
+        if edit.change == "voice":
+            counts = self._voices[states.members[edit.slot].role]
+            wanted = states.behavior(edit.slot, edit.values)
+        else:
+            counts = self._speech[_setting(states, edit.t, edit.slot)]
+            wanted = edit.change == "speak"
+        in_other_teams: Counter[object] = Counter()
+        for (team, done), count in counts.items():
+            if team != states.graph.team(0):
+                in_other_teams[done] += count
+        return in_other_teams[wanted] / max(1, in_other_teams.total())
 
 
-def _setting(own: States, t: int, slot: int) -> tuple[object, ...]:
-    speakers = sorted(own.members[other].role or "" for other in np.flatnonzero(own.speaking[t]) if other != slot)
-    return own.members[slot].role, tuple(speakers)
+def _setting(states: States, t: int, slot: int) -> Setting:
+    other_speakers = [other for other in np.flatnonzero(states.speaking[t]) if other != slot]
+    return states.members[slot].role, tuple(sorted(states.members[other].role or "" for other in other_speakers))

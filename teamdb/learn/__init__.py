@@ -1,7 +1,7 @@
 """Learning from time-expanded graphs.
 
-`tensors`, `encoder`, `models`, `objective`, `trainer`, `ensemble`, `protocol` and `scores` work on tensors alone and
-need no database. The other modules join them to it.
+The modules here join learning to the database. The folders work on tensors alone, and each imports only those after
+it: `validation`, `engine`, `models`, `networks`, `data`.
 """
 
 import lazy_loader

@@ -3,24 +3,39 @@
 import hashlib
 import logging
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from joblib import cpu_count
 
+from teamdb.learn.data.jobs import Job
 from teamdb.learn.engine import scheduler
-from teamdb.learn.experiment import Setup
-from teamdb.learn.models import Recipe
-from teamdb.learn.validation import cross_validation
-from teamdb.learn.validation.cross_validation import Task
+from teamdb.learn.experiment import Experiment
+from teamdb.learn.models.learner import Learner
+from teamdb.learn.models.pyg_module import PyGModule
+from teamdb.learn.validation.cross_validation import prepare
+from teamdb.learn.validation.task import Task, plan_folds
 from teamdb.system import folders
 from teamdb.system.files import replacing
 
 log = logging.getLogger(__name__)
 
 # Out-of-fold scores [seeds, segments, levels] for each target and model.
-Results = dict[tuple[str, str], np.ndarray]
+Scores = dict[tuple[str, str], np.ndarray]
+
+
+class _Part(NamedTuple):
+    """One model on one target. It has no file if it cannot be kept."""
+
+    task: Task
+    learner: Learner
+    file: Path | None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.task.target.name, self.learner.recipe.model
 
 
 def digest_of(task: Task) -> str:
@@ -32,53 +47,60 @@ def digest_of(task: Task) -> str:
     return digest.hexdigest()
 
 
-def run_all(setup: Setup, digests: dict[str, str]) -> Results:
-    code = hashlib.sha256(
-        b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    ).hexdigest()
-    folder, results, waiting = folders.comparisons(setup.study.name), {}, []
-    for recipe in setup.recipes:
-        for task in setup.tasks:
-            key = (code, digests[task.target.name], recipe.settings(), setup.seeds, setup.folds, setup.device.type)
-            file = folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npy"
-            # A user's module may have changed under its name, so it always runs.
-            if file.exists() and not recipe.module:
-                results[task.target.name, recipe.model] = np.load(file)
-            else:
-                waiting.append((task, recipe, file))
-    if results:
-        log.info("Resuming: %d of %d are already done.", len(results), len(results) + len(waiting))
+def run_all(experiment: Experiment, learners: list[Learner], digests: dict[str, str]) -> Scores:
+    parts = _parts(experiment, learners, digests)
+    scores = {part.key: np.load(part.file) for part in parts if part.file and part.file.exists()}
+    waiting = [part for part in parts if part.key not in scores]
+    if scores:
+        log.info("Resuming: %d of %d are already done.", len(scores), len(parts))
     # On a GPU, one epoch of one fold is nearly all set-up, and says nothing of the rest.
-    if waiting and setup.device.type == "cpu":
-        minutes = _estimate_s(setup, [(task, recipe) for task, recipe, _ in waiting]) / 60
-        log.info("This will take about %.0f min. If it is cut off, the same command resumes it.", max(minutes, 1))
-    for number, (task, recipe, file) in enumerate(waiting, 1):
-        label = f"{recipe.model} on {task.target.name} ({number} of {len(waiting)})"
-        own = setup.cross_validate([task], recipe, final=False, label=label)[0].scores.numpy()
-        results[task.target.name, recipe.model] = own
-        if not recipe.module:
-            folders.private(folder.parent)
-            with replacing(file) as draft:
-                np.save(draft, own)
-    return results
+    if waiting and experiment.device.type == "cpu":
+        minutes = max(_estimate_s(experiment, waiting) / 60, 1)
+        log.info("This will take about %.0f min. If it is cut off, the same command resumes it.", minutes)
+    for number, part in enumerate(waiting, 1):
+        label = f"{part.learner.recipe.model} on {part.task.target.name} ({number} of {len(waiting)})"
+        (trained,) = experiment.cross_validate([part.task], part.learner, final=False, label=label)
+        scores[part.key] = trained.scores.numpy()
+        if part.file:
+            folders.private(part.file.parents[1])
+            with replacing(part.file) as draft:
+                np.save(draft, scores[part.key])
+    return scores
 
 
-def _estimate_s(setup: Setup, waiting: list[tuple[Task, Recipe]]) -> float:
-    """From one epoch of each model on one fold. A forest has no epochs."""
-    first = waiting[0][0]
-    job = cross_validation.prepare(first, cross_validation.plan(first.teams, setup.folds)[0])[0]
-    epoch_s = {}
-    # The first run also pays for warming PyTorch up, so it is done twice.
-    for recipe in [waiting[0][1], *dict.fromkeys(recipe for _, recipe in waiting)]:
-        began = time.perf_counter()
-        list(scheduler.fit([job], replace(recipe, epochs=1), range(setup.seeds), setup.device))
-        epoch_s[recipe] = (time.perf_counter() - began) / (recipe.epochs if recipe.is_forest else 1)
-    return sum(
-        epoch_s[recipe]
-        * recipe.epochs
-        * len(task.graphs)
-        / len(first.graphs)
-        * (len(cross_validation.plan(task.teams, setup.folds)) - 1)
-        / cpu_count()
-        for task, recipe in waiting
-    )
+def _parts(experiment: Experiment, learners: list[Learner], digests: dict[str, str]) -> list[_Part]:
+    # This file lies in the folder that holds all of learning's code.
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    code = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    protocol = (experiment.seeds, experiment.folds, experiment.device.type)
+    folder = folders.comparisons(experiment.study.name)
+    parts = []
+    for learner in learners:
+        for task in experiment.tasks:
+            everything = (code, digests[task.target.name], asdict(learner.recipe), protocol)
+            file = folder / f"{hashlib.sha256(repr(everything).encode()).hexdigest()[:32]}.npy"
+            # A user's module may have changed under its name, so it always runs.
+            parts.append(_Part(task, learner, None if isinstance(learner, PyGModule) else file))
+    return parts
+
+
+def _estimate_s(experiment: Experiment, waiting: list[_Part]) -> float:
+    """From one pass of each model on one fold."""
+    sampled = waiting[0].task
+    job = prepare(sampled, plan_folds(sampled.teams, experiment.folds)[0]).job
+    # The first run also pays for warming PyTorch up.
+    _one_pass_s(experiment, waiting[0].learner, job)
+    learners = dict.fromkeys(part.learner for part in waiting)
+    pass_s = {learner: _one_pass_s(experiment, learner, job) for learner in learners}
+    total_s = 0.0
+    for task, learner, _ in waiting:
+        fold_s = pass_s[learner] * learner.passes * len(task.graphs) / len(sampled.graphs)
+        total_s += fold_s * len(plan_folds(task.teams, experiment.folds))
+    return total_s / cpu_count()
+
+
+def _one_pass_s(experiment: Experiment, learner: Learner, job: Job) -> float:
+    brief = replace(learner, recipe=replace(learner.recipe, epochs=1))
+    began = time.perf_counter()
+    list(scheduler.fit([job], brief, range(experiment.seeds), experiment.device))
+    return time.perf_counter() - began

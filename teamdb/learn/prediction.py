@@ -19,29 +19,40 @@ from teamdb.store.reading.timelines import Recording, timelines
 if TYPE_CHECKING:
     from teamdb.store.database import Database
 
+_WITHOUT_MEANING = {"classes": ["expected"], "numeric": ["probability"], "ordinal": []}
+
 
 def predict(
     db: Database, recording: str, target: str | None = None, *, model: str | None = None, study: str | None = None
 ) -> pd.DataFrame:
-    """A row for each segment and one for the whole recording, from models that never saw its team. They are stored.
+    """Score a recording with models that never saw its team, and store the predictions.
 
-    For an ordinal or numeric target, `low` to `high` is an 80% interval for the rating, from the errors on other
-    teams. For classes it is the middle 80% of the seeds' probabilities for the predicted class.
+    Args:
+        db: The connection.
+        recording: The recording's name.
+        target: What to predict. It may be left out where only one target has a model.
+        model: Which of the target's models to use. Default: the latest.
+        study: The study, where several have this recording.
+    Returns:
+        A row for each segment, and one for the whole recording. For an ordinal or numeric target, `low` to `high` is
+        an 80% interval for the rating, from the errors on other teams. For classes it is the middle 80% of the seeds'
+        probabilities for the predicted class.
     """
     return predict_with(db, model_to_use(db, target, model, study, recording), recording)
 
 
-def predict_with(db: Database, stored: Model, recording: str) -> pd.DataFrame:
-    found = stored.recording(db, recording)
-    fold = fold_that_scores(db, stored, found)
-    graphs = segment_graphs(db, stored, fold.ensemble, found)
-    scores = fold.ensemble.scores(graphs, stored.target).numpy()
-    rows = prediction_rows(stored.target, found, graphs.segments, scores, fold.errors, stored.segment_windows)
-    where = {"model": stored.key, "digests": {recording: found.digest}}
+def predict_with(db: Database, model: Model, recording_name: str) -> pd.DataFrame:
+    recording = model.recording(db, recording_name)
+    fold = fold_that_scores(db, model, recording)
+    graphs = segment_graphs(db, model, fold.ensemble, recording)
+    rows = prediction_rows(fold, model.target, recording, graphs, model.segment_windows)
+    where = {"model": model.key, "digests": {recording.name: recording.digest}}
     db.write(lambda transaction: transaction.run("learn/write-predictions", **where, rows=rows))
-    unused = {"classes": ["expected"], "numeric": ["probability"], "ordinal": []}[stored.target.kind]
-    table = pd.DataFrame(rows).drop(columns=["t", "probabilities", *unused])
-    return table.astype({"rated": "Int64"} if stored.target.scale else {}).assign(**stored.labels())
+
+    table = pd.DataFrame(rows).drop(columns=["t", "probabilities", *_WITHOUT_MEANING[model.target.kind]])
+    if model.target.scale:
+        table = table.astype({"rated": "Int64"})
+    return table.assign(**model.labels())
 
 
 def segment_graphs(db: Database, model: Model, ensemble: Ensemble, recording: Recording) -> Graphs:

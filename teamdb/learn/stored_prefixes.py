@@ -34,16 +34,16 @@ def repository(model_key: list[str], fold: int, ensemble: Ensemble, graphs: Grap
             "outcome": segment.outcome,
             "embedding": embedding,
         }
-        for segment, own in zip(graphs.segments, embeddings, strict=True)
-        for length, embedding in enumerate(own[: segment.windows], 1)
+        for segment, by_length in zip(graphs.segments, embeddings, strict=True)
+        for length, embedding in enumerate(by_length[: segment.windows], 1)
+        # A vector of zeros has no cosine with any other.
         if any(embedding)
     ]
-    outcomes = sorted({segment.outcome for segment in graphs.segments})  # type: ignore[type-var]
     return {
         "model": model_key,
         "fold": fold,
         "space": space(model_key, fold),
-        "outcomes": outcomes,
+        "outcomes": sorted(set(graphs.outcomes)),
         "prefixes": prefixes,
     }
 
@@ -52,7 +52,7 @@ def ensure(db: Database, model: Model, fold: StoredFold) -> list[Outcome]:
     """Store the prefixes of all the teams that the fold did not hold out, once. Returns the outcomes among them."""
     if fold.outcomes is not None:
         return fold.outcomes
-    others = [found for found in model.learned_from(db) if model.fold_for(found) != fold.index]
+    others = [recording for recording in model.learned_from(db) if model.fold_for(recording) != fold.index]
     lines = timelines(db, model.study.name, others, fold.ensemble.encoder.features)
     scored = [segment for segment in cut(lines, model.target, model.segment_windows) if segment.scored]
     parameters = repository(model.key, fold.index, fold.ensemble, tensors(lines, scored), model.study.window_s)

@@ -1,133 +1,152 @@
-"""Training a study's models under the protocol, and storing them."""
+"""Training a study's models under the protocol."""
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from teamdb.errors import TeamdbError
 from teamdb.evidence import ALPHA
-from teamdb.learn import stored_prefixes
-from teamdb.learn.experiment import Setup, set_up
-from teamdb.learn.materialize import cut, tensors
-from teamdb.learn.models import DEFAULT, Recipe
-from teamdb.learn.prediction_rows import error_bounds, prediction_rows
-from teamdb.learn.stored_folds import StoredFold
+from teamdb.learn.data.recipe import DEFAULT, Recipe
+from teamdb.learn.experiment import SEEDS, Experiment, Result, learners_for, set_up
+from teamdb.learn.models.learner import Learner
+from teamdb.learn.models.pyg_module import PyGModule
+from teamdb.learn.storing import store_model
 from teamdb.learn.validation import earliness, metrics, skill
-from teamdb.learn.validation.cross_validation import Task, Trained
+from teamdb.learn.validation.cross_validation import Trained
+from teamdb.learn.validation.task import Task
 from teamdb.store.reading.models import fingerprint
 
 if TYPE_CHECKING:
-    from teamdb.store.database import Database, Transaction
+    from teamdb.store.database import Database
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Result:
-    task: Task
-    recipe: Recipe
-    trained: Trained
-    figures: dict[str, float]
-    test: skill.SkillTest
 
 
 def train(
     db: Database,
     target: str | Sequence[str] | None = None,
     *,
-    model: str | Sequence[str] | None = None,
+    model: str | Sequence[str] | None = DEFAULT,
+    study: str | None = None,
+    seeds: int = SEEDS,
+    folds: int | None = None,
+    features: str | Sequence[str] | None = None,
+    members: str = "all",
+    teams: str = "team",
+    device: str = "auto",
     permutations: int = 0,
-    **settings: Any,
+    hidden: int | None = None,
+    layers: int | None = None,
+    epochs: int | None = None,
+    batch_size: int = Recipe.batch_size,
+    learning_rate: float = Recipe.learning_rate,
+    weight_decay: float = Recipe.weight_decay,
+    dropout: float = Recipe.dropout,
+    prefix_share: float = Recipe.prefix_share,
+    mixed_precision: bool = Recipe.mixed_precision,
+    compiled: bool = Recipe.compiled,
+    validate_from: float = Recipe.validate_from,
 ) -> pd.DataFrame:
-    """Train each model for each target (default: every rated target), store it, and return a row of figures for each.
+    """Train models, test them on teams that they have not seen, and store them.
 
-    With `permutations`, skill is tested by training again on that many shufflings of the labels. Further keywords are
-    those of `set_up`. A model replaces the stored one of the same target and name.
+    A model replaces the stored one of the same target and name. The keywords from `hidden` on are for networks.
+
+    Args:
+        db: The connection.
+        target: What to predict: one target or several. Default: all that are rated.
+        model: One model or several, such as "te-gin" or "linear".
+        study: The study, where the target leaves that open.
+        seeds: Models trained for each fold. Their predictions are averaged.
+        folds: Group the teams into this many folds. Default: one for each team, or 10 above 40 teams.
+        features: Groups of features, such as "timing,role". Default: all.
+        members: Whose data is used: "all", "leader" or "rest".
+        teams: "team", or "recording" if every recording is of a different team.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        permutations: Test skill by training again on this many shufflings of the ratings.
+        hidden: The size of a state's embedding. Default: 32.
+        layers: Rounds of message passing. Default: 2.
+        epochs: Passes over the training segments. Default: 40.
+        batch_size: Segments in each step.
+        learning_rate: AdamW's rate at its peak.
+        weight_decay: AdamW's weight decay.
+        dropout: The share of the pooled embedding that is dropped in training.
+        prefix_share: The share of the loss that is on a random prefix of each segment.
+        mixed_precision: Train in 16-bit floats where the device computes in them.
+        compiled: On a GPU, start more slowly and then run epochs faster.
+        validate_from: The validating team picks the epoch to keep from those after this share of them.
+    Returns:
+        A row for each target and model. Read `skill` first, and where it is false, `reason`.
     """
-    setup = set_up(db, target, model or DEFAULT, **settings)
-    if any(recipe.module for recipe in setup.recipes):
+    settings = Recipe(
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        dropout=dropout,
+        prefix_share=prefix_share,
+        mixed_precision=mixed_precision,
+        compiled=compiled,
+        validate_from=validate_from,
+    ).sized(hidden, layers, epochs)
+    learners = learners_for(model or DEFAULT, settings)
+    if any(isinstance(learner, PyGModule) for learner in learners):
         raise TeamdbError("Your own module cannot be stored. To run it under the same protocol, pass it to compare.")
-    tests = len(setup.tasks) * len(setup.recipes)
+    experiment = set_up(
+        db,
+        target,
+        study=study,
+        seeds=seeds,
+        folds=folds,
+        features=features,
+        members=members,
+        teams=teams,
+        device=device,
+    )
+    tests = len(experiment.tasks) * len(learners)
     if permutations and tests / (permutations + 1) > ALPHA:
         raise TeamdbError(f"No model could show skill with fewer than {round(tests / ALPHA) - 1} permutations.")
+    return _train_and_store(db, experiment, learners, permutations)
+
+
+def _train_and_store(db: Database, experiment: Experiment, learners: list[Learner], permutations: int) -> pd.DataFrame:
     # Taken before training, so that a change in the meantime leaves the model stale.
-    prints = {
-        task.target.name: fingerprint(db, setup.study, task.target, [line.recording for line in setup.used(task)])
-        for task in setup.tasks
-    }
+    fingerprints = {task.target.name: _fingerprint(db, experiment, task) for task in experiment.tasks}
     results = []
-    for recipe in setup.recipes:
-        for task, trained in zip(setup.tasks, setup.cross_validate(setup.tasks, recipe), strict=True):
-            figures = metrics.evaluate(task, trained.scores.numpy())
-            test = skill.test(task, trained.scores.mean(0).numpy())
-            if permutations:
-                test = skill.among(test, _tests_of_shufflings(setup, task, recipe, permutations))
-            results.append(_Result(task, recipe, trained, figures, test))
-    rows = setup.rows([(result.task, result.recipe, result.figures, result.test) for result in results])
-    for result, row in zip(results, rows, strict=True):
-        row |= earliness.skill_from(result.task, result.trained, has_skill=row["skill"])
-        settings = {"teams": setup.teams, "members": setup.members, "fingerprint": prints[row["target"]]}
-        _store(db, setup, result, row | settings)
+    all_trained = []
+    for learner in learners:
+        for task, trained in zip(experiment.tasks, experiment.cross_validate(experiment.tasks, learner), strict=True):
+            results.append(_result(experiment, task, learner, trained, permutations))
+            all_trained.append(trained)
+
+    rows = experiment.rows(results)
+    for result, trained, row in zip(results, all_trained, rows, strict=True):
+        row |= earliness.skill_from(result.task, trained, has_skill=row["skill"])
+        store_model(db, experiment, result.task, trained, row | {"fingerprint": fingerprints[row["target"]]})
         if not row["skill"]:
             log.warning(
                 "%(model)s has no skill for %(target)s: on teams that it has not seen, it %(reason)s. "
                 "Debriefs will leave its predictions and suggestions out.",
                 row,
             )
-    return pd.DataFrame(rows).assign(device=setup.device.type, simulated=setup.study.simulated)
+    return pd.DataFrame(rows).assign(device=experiment.device.type, simulated=experiment.study.simulated)
 
 
-def _tests_of_shufflings(setup: Setup, task: Task, recipe: Recipe, permutations: int) -> list[skill.SkillTest]:
-    """The whole protocol and the skill test, run again on shuffled labels."""
-    shuffled = skill.shuffled(task, permutations)
-    again = setup.cross_validate(shuffled, recipe, final=False, label=f"Training {recipe.model} on shuffled labels")
-    return [skill.test(one, trained.scores.mean(0).numpy()) for one, trained in zip(shuffled, again, strict=True)]
+def _fingerprint(db: Database, experiment: Experiment, task: Task) -> str:
+    return fingerprint(db, experiment.study, task.target, [line.recording for line in experiment.lines_of(task)])
 
 
-def _store(db: Database, setup: Setup, result: _Result, figures: dict[str, Any]) -> None:
-    """The model, its folds, its out-of-fold predictions and its final ensemble's prefixes, in one transaction."""
-    task, trained, study = result.task, result.trained, setup.study
-    key = [study.name, task.target.name, result.recipe.model]
-    windows = task.target.segment_windows(study.segment_windows)
-    by_name = {line.recording.name: line for line in setup.used(task)}
-    folds, predictions = [], []
-    for index, (fold, ensemble) in enumerate(zip(trained.folds, trained.ensembles, strict=True)):
-        others = task.rows(fold.held_out, inside=False)
-        errors = error_bounds(task.target, [task.graphs.segments[r] for r in others], trained.scores[:, others].numpy())
-        folds.append(StoredFold(index, ensemble, errors).to_node(fold))
-        for name in sorted({task.graphs.segments[row].recording for row in task.rows(fold.held_out)}):
-            line = by_name[name]
-            graphs = tensors([line], cut([line], task.target, windows))
-            own = ensemble.scores(graphs, task.target).numpy()
-            predictions += prediction_rows(task.target, line.recording, graphs.segments, own, errors, windows)
+def _result(experiment: Experiment, task: Task, learner: Learner, trained: Trained, permutations: int) -> Result:
+    test = _skill_test(task, trained)
+    if permutations:
+        shuffled = skill.shuffled(task, permutations)
+        label = f"Training {learner.recipe.model} on shuffled labels"
+        trained_again = experiment.cross_validate(shuffled, learner, final=False, label=label)
+        test = skill.among(test, list(map(_skill_test, shuffled, trained_again)))
+    return Result(task, learner, metrics.evaluate(task, trained.scores.numpy()), test)
 
-    everywhere = set.intersection(*(set(line.recording.features) for line in by_name.values()))
-    properties = {
-        **result.recipe.settings(),
-        **figures,
-        "study": study.name,
-        "name": result.recipe.model,
-        "target_definition": json.dumps(asdict(task.target)),
-        "segment_windows": windows,
-        "features": sorted({feature.group for feature in trained.ensembles[-1].encoder.features}),
-        "needs": sorted({feature.name for feature in everywhere} - {"leader"}),
-    }
-    digests = {name: line.recording.digest for name, line in by_name.items()}
-    repository = stored_prefixes.repository(key, len(folds) - 1, trained.ensembles[-1], task.graphs, study.window_s)
 
-    def work(transaction: Transaction) -> None:
-        transaction.run("learn/claim-study", study=study.name)
-        transaction.run("load/delete-model", model=key)
-        written = transaction.run("learn/write-model", model=key, properties=properties, folds=folds, digests=digests)
-        if not written or written[0]["recordings"] < len(digests):
-            raise TeamdbError("A recording was removed while the model trained, so it was not stored. Train again.")
-        transaction.run("learn/write-predictions", model=key, digests=digests, rows=predictions)
-        transaction.run("learn/write-prefixes", **repository)
-
-    db.write(work)
+def _skill_test(task: Task, trained: Trained) -> skill.SkillTest:
+    return skill.test(task, trained.scores.mean(0).numpy())

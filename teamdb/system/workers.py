@@ -103,9 +103,5 @@ def _executor(prefer: str, workers: int | None) -> Iterator[tuple[Callable[..., 
 
 
 def _set_up_worker() -> None:
-    from joblib.externals.loky import process_executor
-
     # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A worker that grows by 300 MB would be taken for leaking and started afresh, which one larger stack can cause.
-    process_executor._MAX_MEMORY_LEAK_SIZE = _WORKER_BYTES

@@ -15,7 +15,7 @@ from teamdb.evidence.regression import regress
 from teamdb.evidence.shuffling import shufflings
 from teamdb.evidence.skill import gain
 from teamdb.learn.experiment import set_up
-from teamdb.learn.validation import metrics, skill
+from teamdb.learn.validation import skill
 
 rate = runpy.run_path(Path(__file__).parents[2] / "benchmarks/skill.py")["rate"]
 team_sizes = st.lists(st.integers(1, 5), min_size=6, max_size=10)
@@ -106,8 +106,8 @@ def test_at_most_7_percent_of_studies_with_no_effect_pass(test, design, kind, sc
 
 
 def test_predictions_that_do_not_beat_guessing_have_no_skill(db, ami):
-    (task,) = set_up(db, "duration_min", "typed", study=ami).tasks
-    minutes = metrics.truth_of(task)[:, None]
+    (task,) = set_up(db, "duration_min", study=ami).tasks
+    minutes = task.truth[:, None]
     others_mean = np.array([minutes[np.array(task.teams) != team].mean(0) for team in task.teams])
     for predicted in (np.full_like(minutes, minutes.mean()), others_mean, minutes + 30):
         (verdict,) = skill.verdicts([skill.test(task, predicted)])

@@ -6,13 +6,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from studies import random_graphs
+from studies import final_ensemble, random_graphs
 
 from teamdb import TeamdbError
 from teamdb.behaviors import CLASSES
-from teamdb.explain.editing.edits import States, apply
+from teamdb.explain.editing.edits import apply
 from teamdb.explain.editing.goal import Goal, choose_goal
 from teamdb.explain.editing.search import Search
+from teamdb.explain.editing.states import States
 from teamdb.explain.editing.trial import Trial
 from teamdb.explain.methods import greedy
 from teamdb.explain.methods.cody import cody
@@ -22,8 +23,8 @@ from teamdb.explain.methods.saliency import saliency
 from teamdb.explain.methods.verified import verified
 from teamdb.features import VOICE, Feature
 from teamdb.learn.data.graphs import Column, Member
-from teamdb.learn.models import MODELS, Recipe
-from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.learn.data.recipe import Recipe
+from teamdb.learn.models import MODELS
 from teamdb.targets import Target
 
 QUALITY, QUIET = Target("quality", scale=(1, 7)), Target("quiet")
@@ -57,10 +58,7 @@ def fitted(model, epochs):
     graphs = replace(
         graphs, segments=tuple(replace(s, outcome=v) for s, v in zip(graphs.segments, values.tolist(), strict=True))
     )
-    task = Task(QUIET, graphs, [f"team{row % 3}" for row in range(120)])
-    return cross_validate([task], Recipe(model, hidden=8, epochs=epochs), range(3), torch.device("cpu"))[0].ensembles[
-        -1
-    ]
+    return final_ensemble(graphs, QUIET, Recipe(model, hidden=8, epochs=epochs), range(3))
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +72,7 @@ def search_for(ensemble, seed, gain, **more):
     return Search(Trial(graph, ensemble, Goal(QUIET, [now + gain])), centroids=CENTROIDS, **more)
 
 
-@pytest.mark.parametrize("model", [name for name in MODELS if name != "rf"])
+@pytest.mark.parametrize("model", MODELS)
 def test_scoring_edits_at_once_equals_scoring_each_edited_graph(model):
     search = search_for(fitted(model, 1), 5, 1)
     edits = (greedy.link_edits(search) + greedy.behavior_edits(search)[::7])[::3]

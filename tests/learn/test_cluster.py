@@ -10,8 +10,10 @@ from studies import extra, random_graphs, require
 
 import teamdb
 from teamdb.etl.audio import smile
-from teamdb.learn.models import Recipe
-from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.learn.data.recipe import Recipe
+from teamdb.learn.models import learner_for
+from teamdb.learn.validation.cross_validation import cross_validate
+from teamdb.learn.validation.task import Task
 from teamdb.system import extras
 from teamdb.targets import Target
 
@@ -36,7 +38,7 @@ def test_a_cluster_trains_the_same_models_even_if_a_worker_is_killed(address):
     killed, finished = [], threading.Event()
 
     def scores():
-        return cross_validate([task], Recipe(hidden=8, epochs=40), [0, 1], torch.device("cpu"))[0].scores
+        return cross_validate([task], learner_for(Recipe(hidden=8, epochs=40)), [0, 1], torch.device("cpu"))[0].scores
 
     def kill_a_busy_worker():
         while not killed and not finished.wait(0.05):

@@ -14,7 +14,7 @@ from teamdb.etl import load, simulate
 from teamdb.explain import explain
 from teamdb.learn import compare, graphs, leader_vs_rest, predict, train
 from teamdb.learn.data.objective import Objective
-from teamdb.learn.experiment import Setup
+from teamdb.learn.experiment import Experiment
 from teamdb.learn.leader_study import compare_sides
 from teamdb.reports import debrief
 
@@ -55,18 +55,18 @@ def test_the_table_its_exports_and_its_page(trained, cli, visit, tmp_path):
 
 
 def test_a_comparison_resumes_unless_the_data_has_changed(db, study, monkeypatch):
-    ran, original = [], Setup.cross_validate
+    ran, original = [], Experiment.cross_validate
 
-    def cut_off(self, tasks, recipe, **options):
-        ran.append(recipe.model)
+    def cut_off(self, tasks, learner, **options):
+        ran.append(learner.recipe.model)
         if ran == ["mlp", "gcn"]:
             raise KeyboardInterrupt
-        return original(self, tasks, recipe, **options)
+        return original(self, tasks, learner, **options)
 
     def run():
         return compare(db, "leadership", model="mlp,gcn", **{**QUICK, "study": study})
 
-    monkeypatch.setattr(Setup, "cross_validate", cut_off)
+    monkeypatch.setattr(Experiment, "cross_validate", cut_off)
     with pytest.raises(KeyboardInterrupt):
         run()
     first = run()
@@ -137,12 +137,16 @@ def test_retraining_on_shuffled_labels_gives_an_exact_p_value(db, study):
         train(db, "cooperation", permutations=5, **settings)
 
 
-def test_a_forest_is_stored_and_predicts_but_does_not_explain(db, study, tmp_path):
-    assert train(db, "communication", model="rf", study=study, seeds=1)["skill"][0]
+@pytest.mark.parametrize("model", ["rf", "linear"])
+def test_a_model_that_is_no_network_is_stored_predicts_and_explains(db, study, model, tmp_path):
+    assert train(db, "communication", model=model, study=study, seeds=2, folds=4)["skill"][0]
     assert predict(db, "simulated-01", study=study)["expected"].between(1, 7).all()
-    with pytest.raises(TeamdbError, match="gives no suggestions"):
-        explain(db, "simulated-01", study=study)
-    assert "gives no suggestions" in debrief(db, "simulated-01", tmp_path / "page.html", study=study).read_text()
+    for method in ("example", "verified"):
+        suggestions = explain(db, "simulated-01", study=study, method=method)
+        assert len(suggestions) > 0
+    assert (suggestions["after"] > suggestions["before"]).all()
+    page = debrief(db, "simulated-01", tmp_path / "page.html", study=study).read_text()
+    assert "At a similar moment in a team" in page
 
 
 def test_the_leader_study_finds_the_side_that_holds_the_signal(db, folder, caplog):

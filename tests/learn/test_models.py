@@ -3,37 +3,39 @@ from dataclasses import replace
 import pytest
 import torch
 from sklearn.ensemble import RandomForestClassifier
-from studies import random_graphs
+from studies import final_ensemble, random_graphs
 
 from teamdb.learn.data.encoder import Encoder
-from teamdb.learn.models import MODELS, Recipe, forest
+from teamdb.learn.data.recipe import Recipe
+from teamdb.learn.models import MODELS, forest, learner_for
 from teamdb.learn.networks import temporal
-from teamdb.learn.validation.cross_validation import Task, cross_validate
+from teamdb.learn.validation import metrics
+from teamdb.learn.validation.cross_validation import cross_validate
 from teamdb.learn.validation.ensemble import Ensemble
+from teamdb.learn.validation.task import Task
 from teamdb.targets import Target
 
 CPU = torch.device("cpu")
 QUALITY = Target("quality", scale=(1, 3))
 
 # The ratings paper's Table 2.
-WITHOUT_TIME = {"mlp", "rf", "gcn", "gat", "gin"}
-WITHOUT_TOPOLOGY = {"mlp", "rf", "lstm", "gru", "mha"}
+WITHOUT_TIME = {"linear", "mlp", "rf", "gcn", "gat", "gin"}
+WITHOUT_TOPOLOGY = {"linear", "mlp", "rf", "lstm", "gru", "mha"}
 
 
 def trained(model, target=QUALITY):
     graphs = random_graphs(0, segments=24)
-    task = Task(target, graphs, [f"team{row % 4}" for row in range(24)])
-    return cross_validate([task], Recipe(model, hidden=8, epochs=2), [0, 1], CPU)[0], graphs
+    return final_ensemble(graphs, target, Recipe(model, hidden=8, epochs=2)), graphs
 
 
-def test_there_are_the_papers_20_and_one_more():
-    assert len(set(MODELS) - {"typed"}) == 20
+def test_there_are_the_papers_20_and_two_more():
+    assert len(set(MODELS) - {"typed", "linear"}) == 20
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_model_uses_time_and_topology_as_table_2_says_and_is_causal(model):
-    result, graphs = trained(model)
-    ensemble = Ensemble.from_state(*result.ensembles[-1].state())
+    unstored, graphs = trained(model)
+    ensemble = Ensemble.from_state(*unstored.state())
 
     def changes(**changed):
         return not torch.allclose(ensemble.outputs(replace(graphs, **changed)), ensemble.outputs(graphs), atol=1e-5)
@@ -50,14 +52,18 @@ def test_a_model_uses_time_and_topology_as_table_2_says_and_is_causal(model):
             at_once[:, length - 1], ensemble.prefixes(graphs.prefix(length))[:, -1], atol=1e-4, rtol=1e-4
         )
     torch.testing.assert_close(
-        ensemble.run(ensemble.encoder(graphs))[1][:, :, -1], ensemble.outputs(graphs), atol=1e-4, rtol=1e-4
+        ensemble.predictor.outputs(ensemble.encoder(graphs), prefixes=True)[:, :, -1],
+        ensemble.outputs(graphs),
+        atol=1e-4,
+        rtol=1e-4,
     )
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_an_empty_slot_changes_nothing_and_every_model_can_regress(model):
-    result, graphs = trained(model, Target("score"))
-    assert (result.scores.shape, bool(result.scores.isfinite().all())) == ((2, 24, 1), True)
+    ensemble, graphs = trained(model, Target("score"))
+    scores = ensemble.scores(graphs, Target("score"))
+    assert (scores.shape, bool(scores.isfinite().all())) == ((2, 24, 1), True)
     pad = torch.nn.functional.pad
     wider = replace(
         graphs,
@@ -66,7 +72,7 @@ def test_an_empty_slot_changes_nothing_and_every_model_can_regress(model):
         identity=pad(graphs.identity, (0, 1)),
         broadcast=pad(graphs.broadcast, (0, 1, 0, 1)),
     )
-    torch.testing.assert_close(*(result.ensembles[0].outputs(one) for one in (graphs, wider)), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(*(ensemble.outputs(one) for one in (graphs, wider)), atol=1e-4, rtol=1e-4)
 
 
 @pytest.fixture
@@ -99,6 +105,19 @@ def test_attention_equals_pytorchs(everyone_present):
 def test_the_forest_as_tensors_equals_scikit_learns(monkeypatch):
     grown, fit = [], RandomForestClassifier.fit
     monkeypatch.setattr(RandomForestClassifier, "fit", lambda self, *rows: grown.append(self) or fit(self, *rows))
-    ensemble, unseen = trained("rf")[0].ensembles[-1], random_graphs(5, segments=9)
-    theirs = grown[-1].predict_proba(forest.summary(ensemble.encoder(unseen), None)[:, -1].numpy())
+    ensemble, unseen = trained("rf")[0], random_graphs(5, segments=9)
+    theirs = grown[-1].predict_proba(forest.rounded_summary(ensemble.encoder(unseen), prefixes=True)[:, -1].numpy())
     assert ensemble.outputs(unseen)[1].exp().numpy() == pytest.approx(theirs, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "target", [Target("score"), QUALITY, Target("two", classes=(1, 2)), Target("three", classes=(1, 2, 3))]
+)
+def test_the_linear_model_learns_each_kind_of_target(target):
+    graphs = random_graphs(0, segments=48, outcomes=target.levels or (1, 2, 3))
+    graphs.values[..., 1] += 2 * torch.tensor(graphs.outcomes).view(-1, 1, 1)
+    task = Task(target, graphs, [f"team{position // 8}" for position in range(48)])
+    scores = cross_validate([task], learner_for(Recipe("linear")), [0, 1], CPU)[0].scores.numpy()
+    figures = metrics.figure(task, scores)
+    assert (figures > 0.8).all() if target.levels else (figures < 0.4 * metrics.chance(task)).all()
+    assert not (scores[0] == scores[1]).all()

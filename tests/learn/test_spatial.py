@@ -5,7 +5,7 @@ from torch_geometric.nn import GATConv, GCNConv, GINConv
 
 from teamdb.learn.data.encoder import Encoder
 from teamdb.learn.data.graphs import Batch
-from teamdb.learn.networks import kernels, spatial
+from teamdb.learn.networks import neighbours, spatial
 
 HIDDEN = 5
 
@@ -58,22 +58,20 @@ def test_gcn_on_one_directed_edge():
     assert output.flatten().tolist() == pytest.approx([1.0, 1.2071], abs=1e-4)
 
 
-@pytest.mark.parametrize("gpu_forms", [False, True])
+@pytest.mark.parametrize("kernel", [neighbours.sum_by_bags, neighbours.sum_by_products])
 @pytest.mark.parametrize("stacked", [(0, None, None), (0, 0, 0), (None, 0, 0)])
-def test_the_kernels_equal_pytorchs_own_forms_in_a_stack(stacked, gpu_forms, monkeypatch):
-    monkeypatch.setattr(kernels, "_by_products", lambda _: gpu_forms)
+def test_the_kernels_equal_pytorchs_own_forms_in_a_stack(stacked, kernel):
     torch.manual_seed(0)
     shapes = ((2, 3, 4, HIDDEN), (2, 3, 4, 4), (2, 3, 4))
     given = [torch.randn(shape if at is None else (3, *shape)) for shape, at in zip(shapes, stacked, strict=True)]
     later = torch.tensor([0.0, 1, 1]).view(3, 1)
 
     def ours(h, within, across):
-        both = kernels.gather(h, within, across * later)
-        return kernels.normalize(both), kernels.gather(h, within) - 2 * kernels.gather(h, None, across * later)
+        return kernel(h, within, across * later), kernel(h, within, None) - 2 * kernel(h, None, across * later)
 
     def theirs(h, within, across):
-        heard, before = within @ h, (across * later).unsqueeze(-1) * kernels.earlier(h)
-        return torch.layer_norm(heard + before, [HIDDEN]), heard - 2 * before
+        heard, before = within @ h, (across * later).unsqueeze(-1) * h.roll(1, 1)
+        return heard + before, heard - 2 * before
 
     leaves, direction = [tensor.requires_grad_() for tensor in given], tuple(torch.randn(2, 3, *shapes[0]))
     outputs = [torch.func.vmap(function, stacked)(*leaves) for function in (ours, theirs)]

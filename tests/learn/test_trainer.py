@@ -7,18 +7,21 @@ from torch_geometric.nn import SAGEConv, global_mean_pool
 
 from teamdb import TeamdbError
 from teamdb.learn.data.encoder import Encoder
+from teamdb.learn.data.jobs import Examples, Job
 from teamdb.learn.data.objective import Objective, loss
+from teamdb.learn.data.recipe import Recipe
 from teamdb.learn.engine import scheduler
 from teamdb.learn.engine.devices import choose_device
 from teamdb.learn.engine.scheduler import fit
-from teamdb.learn.models import MODELS, Recipe, build
+from teamdb.learn.models.neural import Neural
+from teamdb.learn.models.pyg_module import PyGModule
 from teamdb.learn.networks import step_capture
-from teamdb.learn.networks.stacked_loop import Examples, Job, adamw, train_stack
-from teamdb.learn.validation.cross_validation import plan
+from teamdb.learn.networks.catalogue import NETWORKS
+from teamdb.learn.validation.task import plan_folds
 from teamdb.system.progress import Progress
 from teamdb.targets import Target
 
-NEURAL = [name for name in MODELS if name != "rf"]
+NEURAL = list(NETWORKS)
 CPU = torch.device("cpu")
 QUALITY = Target("quality", scale=(1, 7))
 
@@ -37,21 +40,24 @@ GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA dev
 
 def outputs(recipe, job, weights, seed=0):
     """Runs are compared by these: Adam turns rounding noise into steps for weights that have no effect on them."""
-    own = {name: weight[seed] for name, weight in weights.items()}
-    return torch.func.functional_call(build(recipe, job.shape(recipe)[2]).eval(), own, (job.training.graphs,))[1]
+    return Neural(recipe).restore(weights, job.shape).outputs(job.training.graphs, prefixes=True)[seed]
 
 
-def trained_outputs(recipe, device):
-    trained = fit(JOBS, recipe, [0, 1], choose_device(device))
-    return [outputs(recipe, job, weights, 1) for job, weights in zip(JOBS, trained, strict=True)]
+def trained_outputs(recipe, device, module=None):
+    learner = PyGModule(recipe, module) if module else Neural(recipe)
+    trained = fit(JOBS, learner, [0, 1], choose_device(device))
+    return [
+        learner.restore(weights, job.shape).outputs(job.training.graphs, prefixes=True)[1]
+        for job, weights in zip(JOBS, trained, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("model", NEURAL)
 def test_a_run_ends_the_same_alone_as_in_a_stack_of_folds_and_seeds(model):
     recipe = Recipe(model, hidden=8, epochs=4, batch_size=8, mixed_precision=False)
-    stacked = train_stack(JOBS, recipe, [0, 1, 2], CPU)
+    stacked = Neural(recipe).fit(JOBS, [0, 1, 2], CPU)
     for job, together in zip(JOBS, stacked, strict=True):
-        (alone,) = fit([job], recipe, [1], CPU)
+        (alone,) = fit([job], Neural(recipe), [1], CPU)
         torch.testing.assert_close(outputs(recipe, job, together, 1), outputs(recipe, job, alone), atol=2e-3, rtol=1e-3)
         assert not torch.allclose(together["body.read.weight"][0], together["body.read.weight"][1])
 
@@ -77,8 +83,9 @@ class Sage(SAGEConv):
 
 @GPU
 def test_a_users_module_gives_the_cpus_results_on_a_gpu():
-    recipe = Recipe("sage", module=Sage, epochs=4, batch_size=8)
-    torch.testing.assert_close(trained_outputs(recipe, "cuda"), trained_outputs(recipe, "cpu"), atol=2e-3, rtol=1e-2)
+    recipe = Recipe("sage", epochs=4, batch_size=8)
+    on_gpu, on_cpu = (trained_outputs(recipe, device, Sage) for device in ("cuda", "cpu"))
+    torch.testing.assert_close(on_gpu, on_cpu, atol=2e-3, rtol=1e-2)
 
 
 @GPU
@@ -104,16 +111,16 @@ def test_a_traced_step_gives_the_same_weights_also_for_a_later_stack(model, mixe
     recipe = Recipe(model, hidden=8, epochs=2, batch_size=8, mixed_precision=mixed)
     jobs, traces = [JOBS[0], Job("other rows", examples(7, 15))], {}
     monkeypatch.setattr(step_capture, "_traces", traces)
-    plain = [train_stack([job], recipe, [0, 1], CPU) for job in jobs]
+    plain = [Neural(recipe).fit([job], [0, 1], CPU) for job in jobs]
     assert not traces
     monkeypatch.setattr(step_capture, "_WORTH_TRACING", 0)
-    torch.testing.assert_close([train_stack([job], recipe, [0, 1], CPU) for job in jobs], plain, atol=0, rtol=0)
+    torch.testing.assert_close([Neural(recipe).fit([job], [0, 1], CPU) for job in jobs], plain, atol=0, rtol=0)
     assert len(traces) == 1
 
 
 def test_worker_processes_give_this_processs_weights():
     recipe, progress = Recipe(hidden=8, epochs=3), Progress("", 0)
-    here, there = (list(fit(JOBS, recipe, [0, 1], CPU, progress, states=states)) for states in (0, 10**9))
+    here, there = (list(fit(JOBS, Neural(recipe), [0, 1], CPU, progress, states=states)) for states in (0, 10**9))
     torch.testing.assert_close(here, there, atol=0, rtol=0)
     assert progress.done == 2 * 3 * 2 * len(JOBS)
 
@@ -122,30 +129,21 @@ def test_worker_processes_give_this_processs_weights():
 @pytest.mark.parametrize("model", ["typed", "te-gat", "gin+mha", "tgn"])
 def test_mixed_precision_follows_full_precision(model, device):
     recipes = [Recipe(model, hidden=8, epochs=2, mixed_precision=mixed) for mixed in (False, True)]
-    full, mixed = (outputs(one, JOBS[0], *fit(JOBS[:1], one, [0], choose_device(device))) for one in recipes)
+    full, mixed = (outputs(one, JOBS[0], *fit(JOBS[:1], Neural(one), [0], choose_device(device))) for one in recipes)
     torch.testing.assert_close(full, mixed, atol=0.1, rtol=0)
 
 
 def test_the_compilers_forms_give_the_same_outputs(monkeypatch):
     recipe = Recipe(hidden=8, epochs=2)
-    (weights,) = fit(JOBS[:1], recipe, [0], CPU)
+    (weights,) = fit(JOBS[:1], Neural(recipe), [0], CPU)
     plain = outputs(recipe, JOBS[0], weights)
     monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
     torch.testing.assert_close(outputs(recipe, JOBS[0], weights), plain)
 
 
-def test_the_optimizer_is_pytorchs_adamw():
-    ours, theirs, moments = torch.ones(5), torch.ones(5, requires_grad=True), (torch.zeros(5), torch.zeros(5))
-    optimizer = torch.optim.AdamW([theirs], 0.1, weight_decay=0.05)
-    for step, theirs.grad in enumerate(torch.randn(9, 5, generator=torch.Generator().manual_seed(0)), 1):
-        adamw(ours, theirs.grad, *moments, step, 0.1, 0.05)
-        optimizer.step()
-    torch.testing.assert_close(ours, theirs.detach())
-
-
 def test_it_trains_exactly_the_epochs_asked_and_leaves_global_randomness_alone():
     progress, state = Progress("", 0), torch.get_rng_state()
-    list(fit(JOBS, Recipe(epochs=3, hidden=4), [0, 1], CPU, progress))
+    list(fit(JOBS, Neural(Recipe(epochs=3, hidden=4)), [0, 1], CPU, progress))
     assert progress.done == 3 * 2 * len(JOBS)
     assert torch.equal(torch.get_rng_state(), state)
 
@@ -171,12 +169,12 @@ def test_an_unmeasured_value_is_neither_zero_nor_the_mean():
 
 def test_each_team_is_held_out_once_and_never_validates_its_own_fold():
     for teams, count in ((25, 25), (41, 10)):
-        *folds, final = plan([f"t{n}" for n in range(teams)])
-        assert (len(folds), final.held_out) == (count, ())
+        folds = plan_folds([f"t{n}" for n in range(teams)])
+        assert len(folds) == count
         assert len([team for fold in folds for team in fold.held_out]) == teams
         assert not any(set(fold.held_out) & set(fold.validating) for fold in folds)
     with pytest.raises(TeamdbError, match="at least 3 teams"):
-        plan(["a", "b", "a"])
+        plan_folds(["a", "b", "a"])
 
 
 def test_an_absent_device_is_refused():

@@ -59,38 +59,58 @@ def choose_goal(target: Target, toward: Sequence[str], occurring: Sequence[Any])
     `occurring` are the distinct outcomes of the examples at hand.
     """
     sign = -1 if target.better == "low" else 1
-    if not toward and target.classes and target.built_in:
-        toward = [next(name for name in target.classes if name in occurring)]
-    if not toward and target.classes:
-        raise TeamdbError(
-            f"The classes of {target.name} have no order, so name the wanted one with --toward: "
-            f"{', '.join(target.classes)}."
-        )
+    if target.classes and not toward:
+        toward = [_default_class(target, occurring)]
     if not target.levels:
-        ranked = sorted(occurring, key=lambda outcome: -sign * outcome)
-        bar = _number(toward[0]) if toward else ranked[math.ceil(len(ranked) / 4) - 1]
-        wanted = [outcome for outcome in ranked if sign * outcome >= sign * bar]
+        wanted = _wanted_numbers(toward, occurring, sign)
     elif toward:
-        levels = {str(level).casefold(): level for level in target.levels}
-        for name in toward:
-            if name.casefold() not in levels:
-                raise TeamdbError(
-                    f"{name} is not an outcome of {target.name}. {nearest(name, map(str, target.levels))}"
-                )
-        wanted = [levels[name.casefold()] for name in toward]
-        if target.built_in:
-            wanted = list(target.levels[: max(map(target.levels.index, wanted)) + 1])
+        wanted = _named_levels(target, toward)
     else:
-        wanted = list(target.levels[::-sign][: min(2, len(target.levels) - 1)])
-        if not set(wanted) & set(occurring):
-            best = max(occurring, key=lambda outcome: sign * outcome)
-            log.warning("No other team was rated %s, so the examples are rated %s.", Goal(target, wanted), best)
-            wanted = [best]
+        wanted = _best_ratings(target, occurring, sign)
     if not set(wanted) & set(occurring):
         raise TeamdbError(
             f"No other team has a segment with {target.name} {' or '.join(toward)} to serve as an example."
         )
     return Goal(target, wanted, 1 if target.classes else sign)
+
+
+def _default_class(target: Target, occurring: Sequence[Any]) -> str:
+    """Only duration's classes have a best one: the fastest."""
+    if not target.built_in:
+        raise TeamdbError(
+            f"The classes of {target.name} have no order, so name the wanted one with --toward: "
+            f"{', '.join(target.classes)}."
+        )
+    return next(name for name in target.classes if name in occurring)
+
+
+def _wanted_numbers(toward: Sequence[str], occurring: Sequence[Any], sign: int) -> list[Any]:
+    best_first = sorted(occurring, key=lambda outcome: -sign * outcome)
+    bar = _number(toward[0]) if toward else best_first[math.ceil(len(best_first) / 4) - 1]
+    return [outcome for outcome in best_first if sign * outcome >= sign * bar]
+
+
+def _named_levels(target: Target, toward: Sequence[str]) -> list[Any]:
+    levels = {str(level).casefold(): level for level in target.levels}
+    for name in toward:
+        if name.casefold() not in levels:
+            raise TeamdbError(f"{name} is not an outcome of {target.name}. {nearest(name, map(str, target.levels))}")
+    wanted = [levels[name.casefold()] for name in toward]
+    if target.built_in:
+        # A faster class than the wanted one will do as well.
+        return list(target.levels[: max(map(target.levels.index, wanted)) + 1])
+    return wanted
+
+
+def _best_ratings(target: Target, occurring: Sequence[Any], sign: int) -> list[Any]:
+    """The scale's best two, or its best one if it has only two, or else the best that another team has."""
+    best_first = target.levels[::-sign]
+    wanted = list(best_first[: min(2, len(best_first) - 1)])
+    if set(wanted) & set(occurring):
+        return wanted
+    best = max(occurring, key=lambda outcome: sign * outcome)
+    log.warning("No other team was rated %s, so the examples are rated %s.", Goal(target, wanted), best)
+    return [best]
 
 
 def _number(text: str) -> float:

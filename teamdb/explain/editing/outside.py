@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from teamdb.features import GROUPS, InSilence
 from teamdb.learn.data.graphs import Column
 
 # A column goes with speech if it lies on one side in this share of a member's pairs of a speaking and a silent state.
@@ -21,7 +22,8 @@ def following_speech(
     following = {
         column.feature
         for position, column in enumerate(columns)
-        if column.feature.group == "other" and _follows(values[..., position], speaking, present & ~speaking)
+        if GROUPS[column.feature.group].in_silence is InSilence.AS_OBSERVED
+        and _follows(values[..., position], speaking, present & ~speaking)
     }
     return np.array([column.feature in following for column in columns], bool)
 
@@ -33,7 +35,8 @@ def _follows(values: np.ndarray, speaking: np.ndarray, silent: np.ndarray) -> bo
         return not np.isin(values[speaking], in_silence).all()
     higher = lower = pairs = 0
     for slot in range(values.shape[1]):
-        spoken, unspoken = values[speaking[:, slot], slot, None], values[silent[:, slot], slot]
+        spoken = values[speaking[:, slot], slot, None]
+        unspoken = values[silent[:, slot], slot]
         higher += (spoken > unspoken).sum()
         lower += (spoken < unspoken).sum()
         pairs += spoken.size * unspoken.size

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from teamdb.explain.editing.edits import Centroids, Edit, Evidence, States
+from teamdb.explain.editing.states import Centroids, Edit, States
 from teamdb.explain.editing.trial import Trial
 
 
@@ -43,7 +43,3 @@ class Suggestion:
 
 # A segment's suggestions, the best first.
 Method = Callable[[Search], list[Suggestion]]
-
-
-def evidence(example: States, slot: int) -> Evidence:
-    return Evidence(example.graph.segments[0], example.members[slot].name)

@@ -6,34 +6,36 @@ return the first thing that this team did otherwise. As in the paper, nothing ch
 
 import numpy as np
 
-from teamdb.explain.editing.edits import Edit, States
-from teamdb.explain.editing.search import Search, Suggestion, evidence
+from teamdb.explain.editing.search import Search, Suggestion
+from teamdb.explain.editing.states import Edit, States
 from teamdb.explain.methods.matching import match_by_role
 from teamdb.explain.methods.saliency import saliency
 
 
 def example(search: Search) -> list[Suggestion]:
     for length, examples in enumerate(search.examples, 1):
-        if examples and (edit := _first_difference(search, examples[0], length)):
+        edit = _first_difference(search, examples[0], length) if examples else None
+        if edit:
             return [Suggestion([edit], iterations=length)]
     return []
 
 
 def _first_difference(search: Search, better: States, length: int) -> Edit | None:
-    own, editable = search.trial.states, search.editable
-    ranked = saliency(search.trial.ensemble, better.graph.prefix(length), search.trial.goal)
-    components = np.stack([ranked.links.numpy(), ranked.behaviors.numpy()])
-    partner = match_by_role(better, own, length)
-    order = np.unravel_index(np.argsort(-components, None, kind="stable"), components.shape)
-    for of_voice, t, theirs in zip(*order, strict=True):
-        slot = partner.get(theirs)
-        if slot is None or not (better.present[t, theirs] and editable[t, slot]):
+    team = search.trial.states
+    editable = search.editable
+    partners = match_by_role(better, team, length)
+    salient = saliency(search.trial.ensemble, better.graph.prefix(length), search.trial.goal)
+    components = np.stack([salient.links.numpy(), salient.behaviors.numpy()])  # [2, windows, slots]
+    most_salient_first = np.unravel_index(np.argsort(-components, None, kind="stable"), components.shape)
+    for is_voice, t, their_slot in zip(*most_salient_first, strict=True):
+        slot = partners.get(their_slot)
+        if slot is None or not (better.present[t, their_slot] and editable[t, slot]):
             continue
-        shown, source = better.values[t, theirs], evidence(better, theirs)
-        if of_voice:
-            mine, wanted = own.behavior(slot, own.values[t, slot]), better.behavior(theirs, shown)
-            if mine and wanted in search.centroids and wanted != mine:
-                return own.switch(t, slot, search.centroids[wanted], source)
-        elif own.speaking[t, slot] != better.speaking[t, theirs]:
-            return own.silence(t, slot, source) if own.speaking[t, slot] else own.speech(t, slot, shown, source)
+        if is_voice:
+            ours = team.behavior_at(t, slot)
+            theirs = better.behavior_at(t, their_slot)
+            if ours and theirs in search.centroids and theirs != ours:
+                return team.switch(t, slot, search.centroids[theirs], better.evidence(their_slot))
+        elif team.speaking[t, slot] != better.speaking[t, their_slot]:
+            return team.opposite(t, slot, better.values[t, their_slot], better.evidence(their_slot))
     return None

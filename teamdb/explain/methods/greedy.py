@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from teamdb.errors import TeamdbError
-from teamdb.explain.editing.edits import Edit
 from teamdb.explain.editing.search import Search, Suggestion
+from teamdb.explain.editing.states import Edit
 from teamdb.explain.editing.trial import Trial
 
 MOST_EDITS = 24
@@ -27,48 +27,63 @@ def behavior(search: Search) -> list[Suggestion]:
 
 def link_edits(search: Search) -> list[Edit]:
     """The N × T edits: whoever speaks stays silent, and whoever is silent speaks as they usually do."""
-    own = search.trial.states
-    edits = (own.silence(*at) if own.speaking[tuple(at)] else own.speech(*at) for at in np.argwhere(search.editable))
+    edits = (search.trial.states.opposite(t, slot) for t, slot in np.argwhere(search.editable))
     return list(filter(None, edits))
 
 
 def behavior_edits(search: Search) -> list[Edit]:
     """Each speaking state at the centroid of each other class. Silence is not a class to switch to or from."""
-    own = search.trial.states
-    return [
-        own.switch(t, slot, offsets)
-        for t, slot in np.argwhere(search.editable & own.speaking)
-        if (mine := own.behavior(slot, own.values[t, slot]))
-        for name, offsets in search.centroids.items()
-        if name != mine
-    ]
+    states = search.trial.states
+    edits = []
+    for t, slot in np.argwhere(search.editable & states.speaking):
+        current = states.behavior_at(t, slot)
+        if current:
+            edits += [states.switch(t, slot, offsets) for name, offsets in search.centroids.items() if name != current]
+    return edits
 
 
 def path(trial: Trial, edits: Sequence[Edit]) -> Iterator[tuple[Edit, Trial]]:
     """The edit that gains most, again and again until none does, each with the segment as it then is."""
     while edits:
         scores = trial.each(edits)
-        gains, reaches = trial.gains(scores).mean(0), trial.goal.predicted_in(scores.mean(0))
-        best = int(gains.masked_fill(~reaches & reaches.any(), -np.inf).argmax())
+        gains = trial.gains(scores).mean(0)
+        reaches = trial.goal.predicted_in(scores.mean(0))
+        # An edit that reaches the goal comes before any that does not.
+        eligible_gains = gains.masked_fill(~reaches, -np.inf) if reaches.any() else gains
+        best = int(eligible_gains.argmax())
         if gains[best] <= 0:
             return
-        edit = edits[best]
-        by_state: dict[tuple[int, int], Edit] = {}
-        for other in (edits[at] for at in gains.argsort(descending=True, stable=True).tolist()):
-            by_state.setdefault((other.t, other.slot), other)
-        del by_state[edit.t, edit.slot]
-        trial, edits = trial.after([edit]), list(by_state.values())[:_SHORTLIST]
-        yield edit, trial
+        chosen = edits[best]
+        best_first = [edits[position] for position in gains.argsort(descending=True, stable=True).tolist()]
+        edits = _shortlist(best_first, chosen)
+        trial = trial.after([chosen])
+        yield chosen, trial
+
+
+def _shortlist(best_first: list[Edit], chosen: Edit) -> list[Edit]:
+    best_of_state: dict[tuple[int, int], Edit] = {}
+    for edit in best_first:
+        best_of_state.setdefault((edit.t, edit.slot), edit)
+    del best_of_state[chosen.t, chosen.slot]
+    return list(best_of_state.values())[:_SHORTLIST]
 
 
 def _smallest(trial: Trial, edits: Sequence[Edit]) -> list[Suggestion]:
     """A set that reaches the goal and has no edit to spare. If there is none, the one edit that gains most."""
+    if trial.reached:
+        return []
     chosen: list[Edit] = []
-    for edit, edited in islice(() if trial.reached else path(trial, edits), MOST_EDITS):
+    for edit, edited in islice(path(trial, edits), MOST_EDITS):
         chosen.append(edit)
         if edited.reached:
-            for spare in chosen[-2::-1]:
-                if trial.after(rest := [other for other in chosen if other is not spare]).reached:
-                    chosen = rest
-            return [Suggestion(chosen)]
+            return [Suggestion(_pruned(trial, chosen))]
     return [Suggestion(chosen[:1])] if chosen else []
+
+
+def _pruned(trial: Trial, edits: list[Edit]) -> list[Edit]:
+    """Without those that the goal is reached without. The last edit is the one that reached it."""
+    for spare in reversed(edits[:-1]):
+        others = [edit for edit in edits if edit is not spare]
+        if trial.after(others).reached:
+            edits = others
+    return edits

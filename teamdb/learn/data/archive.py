@@ -6,7 +6,6 @@ from pathlib import Path
 
 import safetensors.torch
 
-from teamdb.features import Feature
 from teamdb.learn.data.graphs import Column, Graphs, Member
 from teamdb.segments import Segment
 from teamdb.targets import Target
@@ -16,7 +15,7 @@ _TENSORS = ("values", "present", "broadcast", "identity")
 
 def save(graphs: Graphs, path: str | Path, *, simulated: bool = False) -> None:
     described = {
-        "columns": [[asdict(column.feature), column.part] for column in graphs.columns],
+        "columns": [column.to_json() for column in graphs.columns],
         "segments": list(map(asdict, graphs.segments)),
         "members": graphs.members,
         "teams": graphs.teams,
@@ -29,17 +28,26 @@ def save(graphs: Graphs, path: str | Path, *, simulated: bool = False) -> None:
 
 
 def read_tensors(path: str | Path) -> Graphs:
-    """The graphs that `teamdb export --format tensors` wrote."""
+    """Read the graphs that `teamdb export --format tensors` wrote. This needs no database.
+
+    Args:
+        path: One of the export's .safetensors files.
+    Returns:
+        What `graphs` gives for that study and target.
+    """
     with safetensors.safe_open(path, "pt") as file:
         described = {name: json.loads(text) for name, text in file.metadata().items()}
-        return Graphs(
-            **{name: file.get_tensor(name) for name in _TENSORS},
-            columns=tuple(Column(Feature(**feature), part) for feature, part in described["columns"]),
-            segments=tuple(Segment(**segment) for segment in described["segments"]),
-            members=tuple(
-                tuple(Member(name, role, tuple(voice)) for name, role, voice in own) for own in described["members"]
-            ),
-            window_s=described["window_s"],
-            teams=described["teams"],
-            target=described["target"] and Target.from_json(described["target"]),
-        )
+        tensors = {name: file.get_tensor(name) for name in _TENSORS}
+    rosters = [
+        tuple(Member(name, role, tuple(thresholds)) for name, role, thresholds in roster)
+        for roster in described["members"]
+    ]
+    return Graphs(
+        **tensors,
+        columns=tuple(map(Column.from_json, described["columns"])),
+        segments=tuple(Segment(**segment) for segment in described["segments"]),
+        members=tuple(rosters),
+        window_s=described["window_s"],
+        teams=described["teams"],
+        target=described["target"] and Target.from_json(described["target"]),
+    )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Column(NamedTuple):
-    """A number, one level of a category, or one dimension of a vector."""
+    """A column of the states' table: a number, one level of a category, or one dimension of a vector."""
 
     feature: Feature
     part: str | int | None = None
@@ -26,6 +26,14 @@ class Column(NamedTuple):
     def __str__(self) -> str:
         separator = "=" if self.feature.kind == "category" else "."
         return self.feature.name if self.part is None else f"{self.feature.name}{separator}{self.part}"
+
+    def to_json(self) -> list[Any]:
+        return [asdict(self.feature), self.part]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> Column:
+        feature, part = stored
+        return cls(Feature(**feature), part)
 
 
 class Member(NamedTuple):
@@ -42,17 +50,18 @@ class Batch(NamedTuple):
     broadcast: Tensor  # [S, T, N listeners, N speakers]
     identity: Tensor  # [S, T, N]: an edge into this state from the same member one window earlier
     roles: Tensor  # [S, N, roles]: one-hot, over the commonest roles of the training teams
-    floor: Tensor  # [S, T, N, 4]: who holds the floor, from `teamdb.learn.data.talk_shares`
+    talk_shares: Tensor  # [S, T, N, 4]: see `talk_shares`
 
 
 def edge_list(present: Tensor, broadcast: Tensor, identity: Tensor) -> tuple[Tensor, Tensor]:
     """PyG's `edge_index` over all the segments' states in order, and each edge's type: 0 broadcast, 1 identity."""
-    node = (present.flatten().cumsum(0) - 1).reshape(present.shape)
-    row, t, listener, speaker = broadcast.nonzero(as_tuple=True)
-    own, later, member = identity.nonzero(as_tuple=True)
-    sources = torch.cat([node[row, t, speaker], node[own, later - 1, member]])
-    targets = torch.cat([node[row, t, listener], node[own, later, member]])
-    return torch.stack([sources, targets]), torch.cat([torch.zeros_like(t), torch.ones_like(later)])
+    node = (present.flatten().cumsum(0) - 1).reshape(present.shape)  # [S, T, N]: each state's number
+    segment, t, listener, speaker = broadcast.nonzero(as_tuple=True)
+    broadcasts = torch.stack([node[segment, t, speaker], node[segment, t, listener]])
+    segment, t, member = identity.nonzero(as_tuple=True)
+    identities = torch.stack([node[segment, t - 1, member], node[segment, t, member]])
+    edge_type = torch.cat([torch.zeros_like(broadcasts[0]), torch.ones_like(identities[0])])
+    return torch.cat([broadcasts, identities], 1), edge_type
 
 
 @dataclass(frozen=True)
@@ -73,17 +82,22 @@ class Graphs:
     def __len__(self) -> int:
         return len(self.segments)
 
-    def take(self, rows: Sequence[int]) -> Self:
-        """Some of the graphs, with no more member slots than they need."""
-        members = tuple(self.members[row] for row in rows)
-        index, slots = torch.tensor(rows, dtype=torch.long), max(map(len, members), default=0)
+    @property
+    def outcomes(self) -> list[Any]:
+        return [segment.outcome for segment in self.segments]
+
+    def take(self, positions: Sequence[int]) -> Self:
+        """The graphs at these positions, with no more member slots than they need."""
+        members = tuple(self.members[position] for position in positions)
+        slots = max(map(len, members), default=0)
+        index = torch.tensor(positions, dtype=torch.long)
         return replace(
             self,
             values=self.values[index, :, :slots],
             present=self.present[index, :, :slots],
             broadcast=self.broadcast[index, :, :slots, :slots],
             identity=self.identity[index, :, :slots],
-            segments=tuple(self.segments[row] for row in rows),
+            segments=tuple(self.segments[position] for position in positions),
             members=members,
         )
 
@@ -98,9 +112,9 @@ class Graphs:
             segments=tuple(replace(segment, windows=min(segment.windows, length)) for segment in self.segments),
         )
 
-    def team(self, row: int) -> str:
+    def team(self, position: int) -> str:
         """A recording with no team is its own."""
-        recording = self.segments[row].recording
+        recording = self.segments[position].recording
         return self.teams.get(recording) or recording
 
     def has(self, name: str) -> bool:
@@ -117,14 +131,16 @@ class Graphs:
         """[S, T, N, columns]: the values in other columns, which are found by name."""
         if columns == self.columns:
             return self.values
-        positions = {column: position for position, column in enumerate(self.columns)}
         # A category's level that these graphs never take is 0, but a feature that they lack is unmeasured.
-        lacking = torch.tensor([0.0, torch.nan]).expand(*self.present.shape, 2)
+        stand_ins = torch.tensor([0.0, torch.nan]).expand(*self.present.shape, 2)
+        zero = len(self.columns)
+        unmeasured = zero + 1
+        positions = {column: position for position, column in enumerate(self.columns)}
         features = {column.feature for column in self.columns}
-        index = [positions.get(column, -2 if column.feature in features else -1) for column in columns]
-        return torch.cat([self.values, lacking], -1)[..., index]
+        index = [positions.get(column, zero if column.feature in features else unmeasured) for column in columns]
+        return torch.cat([self.values, stand_ins], -1)[..., index]
 
-    def to_pyg(self, row: int = 0) -> Data:
+    def to_pyg(self, position: int = 0) -> Data:
         """One graph as PyG `Data`, with a node for each state.
 
         `edge_type` is 0 for broadcast and 1 for identity. `x` holds the stored values, with 0 where `measured` is
@@ -133,9 +149,11 @@ class Graphs:
         """
         from torch_geometric.data import Data
 
-        present, segment = self.present[row], self.segments[row]
-        edge_index, edge_type = edge_list(*(of[row, None] for of in (self.present, self.broadcast, self.identity)))
-        values, (windows, slots) = self.values[row][present], present.nonzero(as_tuple=True)
+        graph = self.take([position])
+        (segment,) = graph.segments
+        edge_index, edge_type = edge_list(graph.present, graph.broadcast, graph.identity)
+        values = graph.values[graph.present]
+        _, windows, slots = graph.present.nonzero(as_tuple=True)
         return Data(
             x=values.nan_to_num(0),
             measured=~values.isnan(),
@@ -143,10 +161,10 @@ class Graphs:
             edge_type=edge_type,
             t=windows + segment.t,
             member=slots,
-            members=[member.name for member in self.members[row]],
+            members=[member.name for member in self.members[position]],
             columns=[str(column) for column in self.columns],
             recording=segment.recording,
-            team=self.team(row),
+            team=self.team(position),
             y=self._label(segment),
         )
 
@@ -155,8 +173,8 @@ class Graphs:
         from torch_geometric.data import InMemoryDataset
 
         dataset = InMemoryDataset()
-        rows = [row for row, segment in enumerate(self.segments) if segment.scored or not self.target]
-        dataset.data, dataset.slices = dataset.collate([self.to_pyg(row) for row in rows])
+        scored = [position for position, segment in enumerate(self.segments) if segment.scored or not self.target]
+        dataset.data, dataset.slices = dataset.collate(list(map(self.to_pyg, scored)))
         return dataset
 
     def _label(self, segment: Segment) -> Tensor | None:

@@ -43,41 +43,48 @@ class Objective:
 
     def encode(self, outcomes: Sequence[Any]) -> Tensor:
         """[S, 3, outputs]: what `loss` multiplies the log-probabilities, the probabilities and the errors by."""
-        rows = torch.zeros(len(outcomes), 3, self.outputs)
-        for row, outcome in zip(rows, outcomes, strict=True):
+        encoded = torch.zeros(len(outcomes), 3, self.outputs)
+        for (wanted, distance, is_number), outcome in zip(encoded, outcomes, strict=True):
             if self.kind == "numeric":
-                row[0], row[2] = (outcome - self.mean) / self.sd, 1
+                wanted[:] = (outcome - self.mean) / self.sd
+                is_number[:] = 1
             elif outcome in self.levels:
-                weight = self.weights[self.levels.index(outcome)]
-                row[0, self.levels.index(outcome)] = weight
+                level = self.levels.index(outcome)
+                wanted[level] = self.weights[level]
                 if self.kind == "ordinal":
-                    row[1] = weight * (torch.tensor(self.levels) - outcome).abs()
-        return rows
+                    distance[:] = self.weights[level] * (torch.tensor(self.levels) - outcome).abs()
+        return encoded
 
     def calibrated(self, output: Tensor, outcomes: Sequence[Any]) -> Self:
         """With the temperature at which the seeds' mean probabilities [seeds, S, outputs] fit validation outcomes best.
 
         One team says little, so a log-normal prior holds the temperature near 1.
         """
-        rows = [row for row, outcome in enumerate(outcomes) if outcome in self.levels]
-        if not rows:
+        segments = [position for position, outcome in enumerate(outcomes) if outcome in self.levels]
+        if not segments:
             return self
-        logs = torch.linspace(-1.5, 1.5, 61)
-        mean = (output[:, rows] / logs.exp().view(-1, 1, 1, 1)).softmax(-1).mean(1)
-        right = mean[:, torch.arange(len(rows)), [self.levels.index(outcomes[row]) for row in rows]]
-        best = (right.clamp(min=1e-6).log().sum(1) - (logs / _TEMPERATURE_SD).square() / 2).argmax()
-        return replace(self, temperature=logs[best].exp().item())
+        true_levels = [self.levels.index(outcomes[position]) for position in segments]
+        log_temperatures = torch.linspace(-1.5, 1.5, 61)
+        tempered = output[:, segments] / log_temperatures.exp().view(-1, 1, 1, 1)
+        probabilities = tempered.softmax(-1).mean(1)  # [temperatures, segments, outputs]
+        of_truth = probabilities[:, torch.arange(len(segments)), true_levels]
+        log_likelihood = of_truth.clamp(min=1e-6).log().sum(1)
+        log_prior = -(log_temperatures / _TEMPERATURE_SD).square() / 2
+        return replace(self, temperature=log_temperatures[(log_likelihood + log_prior).argmax()].exp().item())
 
     def decode(self, output: Tensor, target: Target) -> Tensor:
         """A probability for each of the target's levels, or for a numeric target its one value."""
         if self.kind == "numeric":
             return output * self.sd + self.mean
-        spread = [[float(mine == level) for level in target.levels] for mine in self.levels]
-        return (output / self.temperature).softmax(-1) @ output.new_tensor(spread)
+        placement = [[float(learned == level) for level in target.levels] for learned in self.levels]
+        return (output / self.temperature).softmax(-1) @ output.new_tensor(placement)
 
 
 def loss(output: Tensor, encoded: Tensor) -> Tensor:
-    """The loss of each row of outputs [..., outputs]. Rows of zeros in `encoded` are padding and add nothing."""
-    wanted, distance, numeric = encoded.unbind(-2)
+    """The loss of each segment's outputs [..., outputs]. Padding is encoded as zeros, and adds nothing."""
+    wanted, distance, is_number = encoded.unbind(-2)
     log_p = output.log_softmax(-1)
-    return (log_p.exp() * distance - log_p * wanted + numeric * (output - wanted).square()).sum(-1)
+    expected_distance = log_p.exp() * distance
+    cross_entropy = -log_p * wanted
+    squared_error = is_number * (output - wanted).square()
+    return (expected_distance + cross_entropy + squared_error).sum(-1)

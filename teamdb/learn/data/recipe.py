@@ -1,10 +1,7 @@
 """The settings of a training run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any
-
-from torch import nn
+from dataclasses import dataclass, replace
+from typing import Self
 
 from teamdb.errors import TeamdbError
 
@@ -31,8 +28,6 @@ class Recipe:
     compiled: bool = False
     # The validation team picks the epoch to keep from those after this share of them.
     validate_from: float = 0.75
-    # A user's own PyG model, made from its numbers of inputs and outputs. `model` is then only its name.
-    module: Callable[[int, int], nn.Module] | None = None
 
     def __post_init__(self) -> None:
         for name in ("hidden", "layers", "epochs", "batch_size"):
@@ -46,9 +41,11 @@ class Recipe:
         if not (self.learning_rate > 0 and self.weight_decay >= 0):
             raise TeamdbError("learning_rate must be above 0, and weight_decay at least 0.")
 
-    @property
-    def is_forest(self) -> bool:
-        return self.model == "rf" and not self.module
-
-    def settings(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "module"}
+    def sized(self, hidden: int | None, layers: int | None, epochs: int | None) -> Self:
+        """With those of the three that are given."""
+        return replace(
+            self,
+            hidden=self.hidden if hidden is None else hidden,
+            layers=self.layers if layers is None else layers,
+            epochs=self.epochs if epochs is None else epochs,
+        )

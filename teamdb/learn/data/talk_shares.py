@@ -1,4 +1,4 @@
-"""Who holds the floor, as inputs for the default model. They look back within a segment, and no further."""
+"""Members' shares of the talk, as further inputs. They look back within a segment, and no further."""
 
 import torch
 from torch import Tensor
@@ -7,15 +7,28 @@ from torch.nn import functional
 RECENT_WINDOWS = 8
 INPUTS = 4
 
+# Shares are of at least this much talk, so that one word in a quiet spell does not count as all of it.
+_LEAST_TALK = 0.05
+_MOST_FILLED = 1.5
+# These bring each input to about the size of a standard score.
+_TYPICAL = (0.25, 0.25, 0.15, 0.6)
+_SCALE = 4
 
-def floor(talk: Tensor, present: Tensor) -> Tensor:
-    """[S, T, N, INPUTS]: a member's share of the window's talk and of recent talk, how much they have talked
-    recently, and how much of the window is filled. Each is scaled to about the size of a standard score."""
-    summed = talk.cumsum(1)
-    seen = torch.arange(1, talk.shape[1] + 1).clamp(max=RECENT_WINDOWS).view(-1, 1)
-    recent = (summed - functional.pad(summed, (0, 0, RECENT_WINDOWS, 0))[:, : talk.shape[1]]) / seen
+
+def talk_shares(talk: Tensor, present: Tensor) -> Tensor:
+    """[S, T, N, INPUTS], from the share of each window in which each member speaks [S, T, N].
+
+    The inputs are a member's share of the window's talk and of recent talk, how much they have talked recently, and
+    how much of the window is filled.
+    """
+    windows = talk.shape[1]
+    so_far = talk.cumsum(1)
+    before_recent = functional.pad(so_far, (0, 0, RECENT_WINDOWS, 0))[:, :windows]
+    recent_windows = torch.arange(1, windows + 1).clamp(max=RECENT_WINDOWS).view(-1, 1)
+    recent = (so_far - before_recent) / recent_windows
     filled = talk.sum(-1, keepdim=True)
-    # The floor under each sum keeps one word in a quiet spell from counting as all the talk.
-    shares = [talk / filled.clamp(min=0.05), recent / recent.sum(-1, keepdim=True).clamp(min=0.05)]
-    inputs = torch.stack([*shares, recent, filled.clamp(max=1.5).expand_as(talk)], -1)
-    return (inputs - torch.tensor([0.25, 0.25, 0.15, 0.6])) * 4 * present.unsqueeze(-1)
+
+    share_now = talk / filled.clamp(min=_LEAST_TALK)
+    share_recently = recent / recent.sum(-1, keepdim=True).clamp(min=_LEAST_TALK)
+    inputs = torch.stack([share_now, share_recently, recent, filled.clamp(max=_MOST_FILLED).expand_as(talk)], -1)
+    return (inputs - torch.tensor(_TYPICAL)) * _SCALE * present.unsqueeze(-1)

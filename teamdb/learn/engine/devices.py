@@ -21,7 +21,8 @@ def choose_device(name: str = "auto") -> torch.device:
         device = torch.device(name.lower().replace("gpu", "cuda"))
     except RuntimeError:
         raise TeamdbError(f"{name} is not a device. Use auto, cpu, cuda or cuda:N.") from None
-    if device.type != "cpu" and (device.type != "cuda" or (device.index or 0) >= torch.cuda.device_count()):
+    is_present_gpu = device.type == "cuda" and (device.index or 0) < torch.cuda.device_count()
+    if device.type != "cpu" and not is_present_gpu:
         raise TeamdbError(f"This machine has no {name} device that teamdb can use. Leave --device out, or use cpu.")
     return device
 
@@ -30,12 +31,6 @@ def each_of(device: torch.device) -> list[torch.device]:
     if device.type == "cpu" or device.index is not None:
         return [device]
     return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 @contextmanager

@@ -1,69 +1,29 @@
-"""Every model, as blocks on one `Network`. Each is causal: a window's embedding never depends on later windows."""
+"""Every model that a user can name. `learner` says what one has to do."""
 
 from collections.abc import Callable
-from functools import partial
-
-from torch import nn
 
 from teamdb.errors import TeamdbError, nearest
 from teamdb.learn.data.recipe import DEFAULT, Recipe
 from teamdb.learn.models.forest import Forest
-from teamdb.learn.networks import dynamic, spatial, temporal
-from teamdb.learn.networks.network import Network, Shape
+from teamdb.learn.models.learner import Learner
+from teamdb.learn.models.linear import Linear
+from teamdb.learn.models.neural import Neural
+from teamdb.learn.networks.catalogue import NETWORKS
 
-Blocks = Callable[[Recipe, Shape], list[nn.Module]]
-
-_CONVOLUTIONS = {"gcn": spatial.GCN, "gat": spatial.GAT, "gin": spatial.GIN}
-
-
-def _repeated(block: Callable[[int], nn.Module]) -> Blocks:
-    return lambda recipe, _: [block(recipe.hidden) for _ in range(recipe.layers)]
-
-
-def _once(block: Callable[[int], nn.Module]) -> Blocks:
-    return lambda recipe, _: [block(recipe.hidden)]
-
-
-def _then(first: Blocks, second: Blocks) -> Blocks:
-    return lambda recipe, shape: first(recipe, shape) + second(recipe, shape)
-
-
-_SNAPSHOT = {name: _repeated(partial(spatial.Snapshot, layer)) for name, layer in _CONVOLUTIONS.items()}
-_ATTENTION = _once(temporal.MHA)
-
-_BLOCKS: dict[str, Blocks] = {
-    "mlp": _repeated(spatial.Alone),
-    "lstm": _once(temporal.LSTM),
-    "gru": _once(temporal.GRU),
-    "mha": _ATTENTION,
-    **_SNAPSHOT,
-    **{f"{name}+mha": _then(blocks, _ATTENTION) for name, blocks in _SNAPSHOT.items()},
-    **{f"mha+{name}": _then(_ATTENTION, blocks) for name, blocks in _SNAPSHOT.items()},
-    "tgn": _once(dynamic.TGN),
-    "dysat": lambda recipe, shape: [dynamic.DySAT(recipe.hidden, shape.windows)],
-    "evolvegcn": _repeated(dynamic.EvolveGCN),
-    **{f"te-{name}": _repeated(layer) for name, layer in _CONVOLUTIONS.items()},
-    DEFAULT: _repeated(spatial.Typed),
-    "blstm": _once(temporal.BLSTM),
+MODELS: dict[str, Callable[[Recipe], Learner]] = {
+    "linear": Linear,
+    "rf": Forest,
+    **dict.fromkeys(NETWORKS, Neural),
 }
-
-# The ratings paper's Table 2 in its order, then teamdb's own. The BLSTM reads utterances, for the leader study alone.
-MODELS = ("mlp", "rf", *(name for name in _BLOCKS if name not in ("mlp", "blstm")))
+_OTHER_NAMES = {"forest": "rf", "random-forest": "rf", "default": DEFAULT}
 
 
-def model_name(given: str) -> str:
-    name = {"forest": "rf", "random-forest": "rf", "default": DEFAULT}.get(given.lower(), given.lower())
+def model_name(typed: str) -> str:
+    name = _OTHER_NAMES.get(typed.lower(), typed.lower())
     if name not in MODELS:
-        raise TeamdbError(f"There is no model named {given}. {nearest(given, MODELS)}")
+        raise TeamdbError(f"There is no model named {typed}. {nearest(typed, MODELS)}")
     return name
 
 
-def build(recipe: Recipe, shape: Shape) -> nn.Module:
-    """An untrained model. Its `forward` is `Network`'s."""
-    if recipe.module:
-        from teamdb.learn.networks.pyg_module import Foreign
-
-        return Foreign(recipe.module(shape.inputs, shape.outputs))
-    if recipe.is_forest:
-        return Forest()
-    return Network(_BLOCKS[recipe.model](recipe, shape), recipe.hidden, shape, by_role=recipe.model == DEFAULT)
+def learner_for(recipe: Recipe) -> Learner:
+    return MODELS[recipe.model](recipe)

@@ -4,61 +4,84 @@ scikit-learn grows it, with the same class weights as the networks but no ordina
 tensors, so that it is stored and scored like any other model.
 """
 
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.func import vmap
 from torch.nn.utils.rnn import pad_sequence
 
 from teamdb.learn.data.graphs import Batch
-from teamdb.learn.networks.network import totals, whole
+from teamdb.learn.data.jobs import Job, Shape, Weights
+from teamdb.learn.data.pooling import summary
+from teamdb.learn.models.learner import RunByRun
 
-_TREES, _DEPTH = 200, 16
+_TREES = 200
+_DEPTH = 16
 
 
-def summary(graph: Batch, spans: Tensor | None) -> Tensor:
+def rounded_summary(batch: Batch, *, prefixes: bool) -> Tensor:
     # Rounding makes a whole segment's summary the same however it was summed, so that it falls on one side of a split.
-    return totals(graph.x, graph, spans, by_role=True).moments(spread=True).flatten(2).round(decimals=4)
+    return summary(batch.x, batch, prefixes=prefixes).round(decimals=4)
 
 
-def grow(graph: Batch, encoded: Tensor, seed: int) -> dict[str, Tensor]:
-    """The weights of a `Forest`, from outcomes as `Objective.encode` gives them."""
-    from sklearn import ensemble
+class Forest(RunByRun):
+    def fit_run(self, job: Job, random_state: int) -> Weights:
+        from sklearn import ensemble
 
-    wanted, _, numeric = encoded.unbind(1)
-    rows = summary(graph, whole(graph))[:, 0].numpy()
-    settings = {"max_depth": _DEPTH, "min_samples_leaf": 2, "max_features": "sqrt", "random_state": seed}
-    if numeric.any():
-        grown = ensemble.RandomForestRegressor(_TREES, **settings).fit(rows, wanted[:, 0].numpy())
-    else:
-        grown = ensemble.RandomForestClassifier(_TREES, class_weight="balanced", **settings)
-        grown.fit(rows, wanted.argmax(1).numpy())
-    trees = [estimator.tree_ for estimator in grown.estimators_]
+        summaries = rounded_summary(job.training.graphs, prefixes=False)[:, 0].numpy()
+        wanted, _, is_number = job.training.encoded.unbind(1)
+        settings = {"max_depth": _DEPTH, "min_samples_leaf": 2, "max_features": "sqrt", "random_state": random_state}
+        if is_number.any():
+            grown = ensemble.RandomForestRegressor(_TREES, **settings).fit(summaries, wanted[:, 0].numpy())
+        else:
+            grown = ensemble.RandomForestClassifier(_TREES, class_weight="balanced", **settings)
+            grown.fit(summaries, wanted.argmax(1).numpy())
 
-    def padded(name: str, dtype: torch.dtype) -> Tensor:
-        # A tree has fewer nodes than the forest had rows, so every seed's weights have one shape.
-        own = [torch.tensor(getattr(tree, name)).to(dtype) for tree in trees]
-        return pad_sequence([*own, own[0].new_zeros(len(rows) + 1, *own[0].shape[1:])], batch_first=True)[:-1]
+        # A tree has fewer nodes than the forest had examples, so every seed's weights can have one shape.
+        of_nodes = partial(_of_nodes, [estimator.tree_ for estimator in grown.estimators_], len(summaries) + 1)
+        children = [of_nodes("children_left", torch.int32), of_nodes("children_right", torch.int32)]
+        return {
+            "trees.branch": torch.stack(children, -1),
+            "trees.feature": of_nodes("feature", torch.int32).clamp(min=0),
+            "trees.threshold": of_nodes("threshold", torch.float32),
+            "trees.value": of_nodes("value", torch.float32)[:, :, 0],
+        }
 
-    return {
-        "trees.branch": torch.stack([padded("children_left", torch.int32), padded("children_right", torch.int32)], -1),
-        "trees.feature": padded("feature", torch.int32).clamp(min=0),
-        "trees.threshold": padded("threshold", torch.float32),
-        "trees.value": padded("value", torch.float32)[:, :, 0],
-    }
+    def restore(self, weights: Weights, shape: Shape) -> "GrownForests":
+        return GrownForests(weights)
 
 
-class Forest(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.trees = nn.ParameterDict({name: torch.zeros(0) for name in ("branch", "feature", "threshold", "value")})
+@dataclass(frozen=True)
+class GrownForests:
+    weights: Weights
+    short_cut = None
 
-    def forward(self, graph: Batch, spans: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """As `Network.forward`. The embedding is the summary."""
-        rows, trees = summary(graph, spans), self.trees
-        tree = torch.arange(len(trees["feature"]))
-        node = torch.zeros(*rows.shape[:2], len(tree), dtype=torch.long)
-        for _ in range(_DEPTH):
-            goes_right = rows.gather(-1, trees["feature"][tree, node].long()) > trees["threshold"][tree, node]
-            child = trees["branch"][tree, node, goes_right.long()].long()
-            node = torch.where(child < 0, node, child)
-        mean = trees["value"][tree, node].mean(2)
-        return rows, mean if mean.shape[-1] == 1 else (mean + 1e-6).log()
+    def outputs(self, batch: Batch, *, prefixes: bool) -> Tensor:
+        mean_leaf = vmap(partial(_mean_leaf, rounded_summary(batch, prefixes=prefixes)))(self.weights)
+        is_number = mean_leaf.shape[-1] == 1
+        return mean_leaf if is_number else (mean_leaf + 1e-6).log()
+
+    def embeddings(self, batch: Batch) -> Tensor:
+        return rounded_summary(batch, prefixes=True).unsqueeze(0)
+
+
+def _of_nodes(trees: list[Any], nodes: int, attribute: str, dtype: torch.dtype) -> Tensor:
+    """[trees, nodes, ...]: one of scikit-learn's arrays for each tree, padded with zeros."""
+    arrays = [torch.tensor(getattr(tree, attribute)).to(dtype) for tree in trees]
+    longest = arrays[0].new_zeros(nodes, *arrays[0].shape[1:])
+    return pad_sequence([*arrays, longest], batch_first=True)[:-1]
+
+
+def _mean_leaf(summaries: Tensor, forest: Weights) -> Tensor:
+    """[S, P, outputs]: every summary walks down all the trees at once. A leaf's children are negative."""
+    tree = torch.arange(len(forest["trees.feature"]))
+    node = torch.zeros(*summaries.shape[:2], len(tree), dtype=torch.long)  # [S, P, trees]
+    for _ in range(_DEPTH):
+        tested = summaries.gather(-1, forest["trees.feature"][tree, node].long())
+        goes_right = tested > forest["trees.threshold"][tree, node]
+        child = forest["trees.branch"][tree, node, goes_right.long()].long()
+        node = torch.where(child < 0, node, child)
+    return forest["trees.value"][tree, node].mean(2)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from teamdb.learn.data.graphs import Batch
+from teamdb.learn.networks.neighbours import earlier
 from teamdb.learn.networks.spatial import GAT, normalized_sum, snapshots
 from teamdb.learn.networks.temporal import SelfAttention, gru_step, lstm_step
 
@@ -20,23 +21,28 @@ class TGN(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.time, self.of_event = nn.Linear(1, hidden), nn.Linear(2 * hidden, 3 * hidden)
+        self.time = nn.Linear(1, hidden)
+        self.of_event = nn.Linear(2 * hidden, 3 * hidden)
         self.of_memories = nn.Linear(2 * hidden, 3 * hidden, bias=False)
         self.of_state = nn.Linear(hidden, 3 * hidden)
         self.embed = GAT(hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         # Both ends of an edge get a message.
-        parties, spoken = graph.broadcast + graph.broadcast.mT, graph.broadcast.sum(-2).unsqueeze(-1)
-        events = parties.sum(-1, keepdim=True)
-        features = (graph.broadcast @ h + spoken * h) / events.clamp(min=1)
+        parties = graph.broadcast + graph.broadcast.mT  # [S, T, N, N]
+        events = parties.sum(-1, keepdim=True)  # [S, T, N, 1]
+        listeners = graph.broadcast.sum(-2).unsqueeze(-1)
+        event_features = (graph.broadcast @ h + listeners * h) / events.clamp(min=1)
+
         t = torch.arange(h.shape[1], device=h.device, dtype=h.dtype).view(1, -1, 1, 1)
-        last = torch.cat([torch.zeros_like(events[:, :1]), (t * (events > 0)).cummax(1).values[:, :-1]], 1)
-        given = self.of_event(torch.cat([features, self.time(t - last).cos()], -1))
-        memory, memories = torch.zeros_like(h[:, 0]), []
-        steps = (given, parties / events.clamp(min=1), events > 0)
-        for event, others, happened in zip(*(tensor.unbind(1) for tensor in steps), strict=True):
-            message = event + self.of_memories(torch.cat([memory, others @ memory], -1))
+        latest_event = (t * (events > 0)).cummax(1).values
+        of_events = self.of_event(torch.cat([event_features, self.time(t - earlier(latest_event)).cos()], -1))
+
+        memory = torch.zeros_like(h[:, 0])
+        memories = []
+        by_window = (tensor.unbind(1) for tensor in (of_events, parties / events.clamp(min=1), events > 0))
+        for of_event, others, happened in zip(*by_window, strict=True):
+            message = of_event + self.of_memories(torch.cat([memory, others @ memory], -1))
             memory = torch.where(happened, gru_step(message, self.of_state(memory), memory), memory)
             memories.append(memory)
         return self.embed(torch.stack(memories, 1) + h, snapshots(graph))
@@ -54,7 +60,8 @@ class DySAT(nn.Module):
         heads = math.gcd(hidden, 2)
         self.structural = nn.ModuleList(GAT(hidden, hidden // heads) for _ in range(heads))
         self.positions = nn.Parameter(torch.zeros(windows, 1, hidden))
-        self.temporal, self.feed_forward = SelfAttention(hidden), nn.Linear(hidden, hidden)
+        self.temporal = SelfAttention(hidden)
+        self.feed_forward = nn.Linear(hidden, hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         structural = nn.functional.elu(torch.cat([head(h, snapshots(graph)) for head in self.structural], -1))
@@ -70,11 +77,13 @@ class EvolveGCN(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.first, self.gates = nn.Linear(hidden, hidden, bias=False), nn.Linear(hidden, 4 * hidden)
+        self.first = nn.Linear(hidden, hidden, bias=False)
+        self.gates = nn.Linear(hidden, 4 * hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         weight: Tensor = self.first.weight
-        cell, weights = weight, []
+        cell = weight
+        weights = []
         for _ in range(h.shape[1]):
             weight, cell = lstm_step(self.gates(weight), cell)
             weights.append(weight)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from teamdb.learn.data.graphs import Batch
-from teamdb.learn.networks.kernels import earlier, gather
+from teamdb.learn.networks.neighbours import earlier, neighbour_sum
 
 
 def with_self_loops(graph: Batch) -> Tensor:
@@ -20,9 +20,12 @@ def with_self_loops(graph: Batch) -> Tensor:
 
 
 def normalized_sum(h: Tensor, graph: Batch) -> Tensor:
+    """The sum over each state's neighbours and itself, with each edge divided by the root of both ends' degrees."""
     within = with_self_loops(graph)
-    scale = (within.sum(-1) + graph.identity).rsqrt()
-    return gather(h, scale.unsqueeze(-1) * within * scale.unsqueeze(-2), scale * graph.identity * earlier(scale))
+    scale = (within.sum(-1) + graph.identity).rsqrt()  # [S, T, N]
+    within = scale.unsqueeze(-1) * within * scale.unsqueeze(-2)
+    across = scale * graph.identity * earlier(scale)
+    return neighbour_sum(h, within, across)
 
 
 def snapshots(graph: Batch) -> Batch:
@@ -68,7 +71,7 @@ class GAT(nn.Module):
         # Multiplying by the edges, where a mask would do, lets saliency reach them.
         weights = (scores - top).clamp(max=30).exp() * edges
         weights = weights / weights.sum(-1, keepdim=True)
-        return gather(h, weights[..., :-1], weights[..., -1]) + self.bias
+        return neighbour_sum(h, weights[..., :-1], weights[..., -1]) + self.bias
 
 
 class GIN(nn.Module):
@@ -81,7 +84,7 @@ class GIN(nn.Module):
         self.mlp = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, hidden))
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        return self.mlp(gather(h, with_self_loops(graph), graph.identity))
+        return self.mlp(neighbour_sum(h, with_self_loops(graph), graph.identity))
 
 
 class Typed(nn.Module):
@@ -95,10 +98,14 @@ class Typed(nn.Module):
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.own = nn.Linear(hidden, hidden)
-        self.heard, self.before = (nn.Linear(hidden, hidden, bias=False) for _ in range(2))
+        self.heard = nn.Linear(hidden, hidden, bias=False)
+        self.before = nn.Linear(hidden, hidden, bias=False)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        return self.own(h) + self.heard(gather(h, graph.broadcast)) + self.before(gather(h, None, graph.identity))
+        itself = self.own(h)
+        speakers = self.heard(neighbour_sum(h, within=graph.broadcast))
+        earlier_self = self.before(neighbour_sum(h, across=graph.identity))
+        return itself + speakers + earlier_self
 
 
 class Snapshot(nn.Module):

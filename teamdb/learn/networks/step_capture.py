@@ -1,4 +1,8 @@
-"""Recording a training step once, and replaying it without the cost of stacking and autograd. Results are the same."""
+"""Making a training step quick: 16-bit floats, and recording it once to replay it without stacking and autograd.
+
+This is the only module that uses parts of PyTorch that are not public. `benchmarks/internals.py` measures what each
+of those gains.
+"""
 
 import threading
 from collections import Counter
@@ -15,7 +19,14 @@ _WORTH_TRACING = 150
 _MOST_TRACES = 16
 
 _traces: dict[Hashable, Callable[..., Tensor]] = {}
-_planned: Counter[Hashable] = Counter()
+_planned_steps: Counter[Hashable] = Counter()
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in it. Elsewhere it is emulated, which is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def compiled(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -31,7 +42,8 @@ def on_gpu(function: Callable[..., Tensor], *examples: Tensor) -> Callable[..., 
 
     It must run the same operations on every call. Each call overwrites the result of the last.
     """
-    graph, inputs = torch.cuda.CUDAGraph(), [example.clone() for example in examples]
+    graph = torch.cuda.CUDAGraph()
+    inputs = [example.clone() for example in examples]
     with _RECORDING, torch.cuda.device(examples[0].device):
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
@@ -42,8 +54,8 @@ def on_gpu(function: Callable[..., Tensor], *examples: Tensor) -> Callable[..., 
             result = function(*inputs)
 
     def replay(*arguments: Tensor) -> Tensor:
-        for own, argument in zip(inputs, arguments, strict=True):
-            own.copy_(argument)
+        for recorded_input, argument in zip(inputs, arguments, strict=True):
+            recorded_input.copy_(argument)
         graph.replay()
         return result
 
@@ -57,10 +69,11 @@ def on_cpu(function: Callable[..., Tensor], *examples: Tensor, key: Hashable, st
     """
     key = key, *((example.shape, example.stride()) for example in examples)
     with _RECORDING:
-        _planned[key] += steps
-        if key not in _traces and _planned[key] >= _WORTH_TRACING:
+        _planned_steps[key] += steps
+        if key not in _traces and _planned_steps[key] >= _WORTH_TRACING:
             if len(_traces) == _MOST_TRACES:
-                del _traces[next(iter(_traces))]
+                oldest = next(iter(_traces))
+                del _traces[oldest]
             _traces[key] = _traced(function, examples)
         return _traces.get(key, function)
 
@@ -70,10 +83,11 @@ def _traced(function: Callable[..., Tensor], examples: tuple[Tensor, ...]) -> Ca
 
     # What the function caches on its first call then enters the trace as a constant.
     function(*examples)
-    module, aten = make_fx(function, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples), torch.ops.aten
-    faster = {aten.relu_.default: _relu_, aten.threshold_backward.default: _relu_backward}
+    module = make_fx(lambda *tensors: function(*tensors), tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
+    quicker = {torch.ops.aten.relu_.default: _relu_, torch.ops.aten.threshold_backward.default: _relu_backward}
     for node in module.graph.nodes:
-        node.target, node.meta = faster.get(node.target, node.target), {}
+        node.target = quicker.get(node.target, node.target)
+        node.meta = {}
     module.recompile()
     return torch.inference_mode()(module.forward)
 

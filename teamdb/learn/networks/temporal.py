@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
@@ -26,19 +27,26 @@ def gru_step(of_input: Tensor, of_state: Tensor, state: Tensor) -> Tensor:
     return candidate + update * (state - candidate)
 
 
+def _by_window(values: Tensor, graph: Batch) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each window, its values [S, N, any] and who is present [S, N, 1]."""
+    return zip(values.unbind(1), graph.present.unsqueeze(-1).bool().unbind(1), strict=True)
+
+
 class LSTM(nn.Module):
     """Hochreiter and Schmidhuber (1997), with a forget gate. A member's state is held while they are away."""
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.of_input, self.of_state = nn.Linear(hidden, 4 * hidden), nn.Linear(hidden, 4 * hidden, bias=False)
+        self.of_input = nn.Linear(hidden, 4 * hidden)
+        self.of_state = nn.Linear(hidden, 4 * hidden, bias=False)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         state = cell = torch.zeros_like(h[:, 0])
         states = []
-        for given, there in zip(self.of_input(h).unbind(1), graph.present.unsqueeze(-1).bool().unbind(1), strict=True):
-            new_state, new_cell = lstm_step(given + self.of_state(state), cell)
-            state, cell = torch.where(there, new_state, state), torch.where(there, new_cell, cell)
+        for of_input, present in _by_window(self.of_input(h), graph):
+            new_state, new_cell = lstm_step(of_input + self.of_state(state), cell)
+            state = torch.where(present, new_state, state)
+            cell = torch.where(present, new_cell, cell)
             states.append(state)
         return torch.stack(states, 1)
 
@@ -48,7 +56,9 @@ class BLSTM(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.onward, self.backward, self.dense = LSTM(hidden), LSTM(hidden), nn.Linear(2 * hidden, hidden)
+        self.onward = LSTM(hidden)
+        self.backward = LSTM(hidden)
+        self.dense = nn.Linear(2 * hidden, hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
         backward = self.backward(h.flip(1), graph._replace(present=graph.present.flip(1))).flip(1)
@@ -60,12 +70,14 @@ class GRU(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.of_input, self.of_state = nn.Linear(hidden, 3 * hidden), nn.Linear(hidden, 3 * hidden)
+        self.of_input = nn.Linear(hidden, 3 * hidden)
+        self.of_state = nn.Linear(hidden, 3 * hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        state, states = torch.zeros_like(h[:, 0]), []
-        for given, there in zip(self.of_input(h).unbind(1), graph.present.unsqueeze(-1).bool().unbind(1), strict=True):
-            state = torch.where(there, gru_step(given, self.of_state(state), state), state)
+        state = torch.zeros_like(h[:, 0])
+        states = []
+        for of_input, present in _by_window(self.of_input(h), graph):
+            state = torch.where(present, gru_step(of_input, self.of_state(state), state), state)
             states.append(state)
         return torch.stack(states, 1)
 
@@ -76,14 +88,19 @@ class SelfAttention(nn.Module):
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.heads = math.gcd(hidden, 2)
-        self.project, self.join = nn.Linear(hidden, 3 * hidden), nn.Linear(hidden, hidden)
+        self.project = nn.Linear(hidden, 3 * hidden)
+        self.join = nn.Linear(hidden, hidden)
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        query, key, value = self.project(h).unflatten(-1, (3, self.heads, -1)).permute(3, 0, 2, 4, 1, 5)
+        projected = self.project(h).unflatten(-1, (3, self.heads, -1))
+        query, key, value = projected.permute(3, 0, 2, 4, 1, 5)  # each [S, N, heads, T, H / heads]
         now = torch.eye(h.shape[1], dtype=torch.bool, device=h.device)
-        visible = (graph.present.mT.bool()[:, :, None, None] & torch.ones_like(now).tril()) | now
+        up_to_now = torch.ones_like(now).tril()
+        # Every window sees itself, so that an absent member's softmax has something to sum.
+        visible = (graph.present.mT.bool()[:, :, None, None] & up_to_now) | now
         scores = (query * query.shape[-1] ** -0.5) @ key.mT + torch.where(visible, 0.0, -torch.inf).to(h)
-        return self.join((scores.softmax(-1) @ value).permute(0, 3, 1, 2, 4).flatten(-2))
+        attended = scores.softmax(-1) @ value
+        return self.join(attended.permute(0, 3, 1, 2, 4).flatten(-2))
 
 
 class MHA(SelfAttention):
@@ -91,6 +108,8 @@ class MHA(SelfAttention):
     to the past, so that every prefix can be scored."""
 
     def forward(self, h: Tensor, graph: Batch) -> Tensor:
-        t, column = (torch.arange(size, device=h.device) for size in (h.shape[1], h.shape[-1]))
-        angles = t[:, None] / 10_000 ** ((column - column % 2) / len(column)) + column % 2 * math.pi / 2
+        t = torch.arange(h.shape[1], device=h.device)
+        unit = torch.arange(h.shape[-1], device=h.device)
+        is_cosine = unit % 2
+        angles = t[:, None] / 10_000 ** ((unit - is_cosine) / len(unit)) + is_cosine * math.pi / 2
         return super().forward(h + angles.sin().unsqueeze(1).to(h), graph)

@@ -2,61 +2,25 @@
 
 import statistics
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Self
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from teamdb.errors import TeamdbError
 from teamdb.learn.data.encoder import Encoder
 from teamdb.learn.data.graphs import Graphs
+from teamdb.learn.data.jobs import Examples, Job, Shape
 from teamdb.learn.data.objective import Objective
 from teamdb.learn.engine import scheduler
 from teamdb.learn.engine.devices import one_thread
-from teamdb.learn.models import Recipe, Shape
-from teamdb.learn.networks.stacked_loop import Examples, Job
+from teamdb.learn.models.learner import Learner
 from teamdb.learn.validation.ensemble import Ensemble
+from teamdb.learn.validation.task import Fold, Task, plan_folds
 from teamdb.system.progress import Progress
-from teamdb.targets import Target
-
-MIN_TEAMS = 3
-MAX_SINGLE_FOLDS = 40
-GROUPED_FOLDS = 10
-
-
-@dataclass(frozen=True)
-class Fold:
-    """The final fold holds nothing out."""
-
-    held_out: tuple[str, ...] = ()
-    validating: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Task:
-    """A target's scored segments, the team of each, and each one's value of what a model must add to."""
-
-    target: Target
-    graphs: Graphs
-    teams: Sequence[str]
-    controls: dict[str, np.ndarray] = field(default_factory=dict)
-
-    @property
-    def rates_whole_recordings(self) -> bool:
-        return all(segment.whole for segment in self.graphs.segments)
-
-    def relabelled(self, donors: Sequence[int]) -> Self:
-        """With each segment's outcome taken from the row that `donors` gives for it."""
-        own = self.graphs.segments
-        moved = tuple(replace(segment, outcome=own[donor].outcome) for segment, donor in zip(own, donors, strict=True))
-        return replace(self, graphs=replace(self.graphs, segments=moved))
-
-    def rows(self, teams: Sequence[str], *, inside: bool = True) -> list[int]:
-        return [row for row, team in enumerate(self.teams) if (team in teams) == inside]
 
 
 @dataclass(frozen=True)
@@ -68,24 +32,18 @@ class Trained:
     scores: Tensor
 
 
-def plan(teams: Sequence[str], count: int | None = None) -> list[Fold]:
-    """Folds that depend on nothing but the teams' names. The first team of the next fold validates."""
-    names = sorted(set(teams))
-    if len(names) < MIN_TEAMS:
-        raise TeamdbError(
-            f"Training needs rated recordings of at least {MIN_TEAMS} teams (one to learn from, one to validate "
-            f"and one to test), and there {'is 1' if len(names) == 1 else f'are {len(names)}'}."
-        )
-    count = count or (len(names) if len(names) <= MAX_SINGLE_FOLDS else GROUPED_FOLDS)
-    if not MIN_TEAMS <= count <= len(names):
-        raise TeamdbError(f"With {len(names)} teams, the number of folds must be from {MIN_TEAMS} to {len(names)}.")
-    return [*(Fold(tuple(names[at::count]), (names[(at + 1) % count],)) for at in range(count)), Fold()]
+class Prepared(NamedTuple):
+    """A fold's job, and what was fitted on its training teams to make it."""
+
+    job: Job
+    encoder: Encoder
+    objective: Objective
 
 
 @one_thread()
 def cross_validate(
     tasks: Sequence[Task],
-    recipe: Recipe,
+    learner: Learner,
     seeds: Sequence[int],
     device: torch.device,
     folds: int | None = None,
@@ -94,61 +52,76 @@ def cross_validate(
     label: str | None = None,
 ) -> list[Trained]:
     """Train every fold of every task. Without `final` there is no final ensemble, and none is kept."""
-    plans = [plan(task.teams, folds)[: None if final else -1] for task in tasks]
-    progress = Progress(label or f"Training {recipe.model}", sum(map(len, plans)) * len(seeds) * recipe.epochs)
-    prepared = (prepare(task, fold) for task, own in zip(tasks, plans, strict=True) for fold in own)
-    passes = sum(task.graphs.present.numel() * len(own) for task, own in zip(tasks, plans, strict=True))
-    # A stored model's folds are trained apart, so that no rounding ties one fold's weights to another's rows.
-    ensembles = _train(prepared, recipe, seeds, device, progress, apart=final, states=passes)
+    plans = [plan_folds(task.teams, folds) + ([Fold()] if final else []) for task in tasks]
+    every_fold = [(task, fold) for task, plan in zip(tasks, plans, strict=True) for fold in plan]
+    progress = Progress(label or f"Training {learner.recipe.model}", len(every_fold) * len(seeds) * learner.passes)
+    # A stored model's folds are trained apart, so that no rounding ties one fold's weights to another's segments.
+    ensembles = _ensembles(every_fold, learner, seeds, device, progress, apart=final)
     results = []
-    for task, own in zip(tasks, plans, strict=True):
-        mine = list(islice(ensembles, len(own)))
-        scores = torch.zeros(len(seeds), len(task.graphs), len(task.target.levels) or 1)
-        for at, fold in enumerate(own):
-            if fold.held_out:
-                validation, rows = task.graphs.take(task.rows(fold.validating)), task.rows(fold.held_out)
-                objective = mine[at].objective.calibrated(mine[at].outputs(validation), _outcomes(validation))
-                mine[at] = replace(mine[at], objective=objective)
-                scores[:, rows] = mine[at].scores(task.graphs.take(rows), task.target)
-            else:
-                temperature = statistics.geometric_mean(other.objective.temperature for other in mine[:at])
-                mine[at] = replace(mine[at], objective=replace(mine[at].objective, temperature=temperature))
-        results.append(Trained(own, mine if final else [], scores))
-    # The trainer lets go of its workers once it has run to its end.
+    for task, plan in zip(tasks, plans, strict=True):
+        trained = _tested(task, plan, islice(ensembles, len(plan)), len(seeds))
+        results.append(trained if final else replace(trained, ensembles=[]))
+    # The scheduler lets go of its workers once it has run to its end.
     next(ensembles, None)
     return results
 
 
-def prepare(task: Task, fold: Fold) -> tuple[Job, Encoder, Objective]:
-    training = task.graphs.take(task.rows(fold.held_out + fold.validating, inside=False))
+def prepare(task: Task, fold: Fold) -> Prepared:
+    training = task.graphs.take(task.segments_outside(fold.held_out + fold.validating))
     encoder = Encoder.fit(training)
     if not encoder.width:
         raise TeamdbError(
             "None of the chosen features varies in the training teams, so there is nothing to learn from."
         )
-    objective = Objective.fit(task.target, _outcomes(training))
-
-    def examples(graphs: Graphs) -> Examples:
-        return Examples(encoder(graphs), objective.encode(_outcomes(graphs)))
-
-    validation = examples(task.graphs.take(task.rows(fold.validating))) if fold.validating else None
-    return Job(repr((task.target.name, fold.held_out)), examples(training), validation), encoder, objective
-
-
-def _outcomes(graphs: Graphs) -> list:
-    return [segment.outcome for segment in graphs.segments]
+    objective = Objective.fit(task.target, training.outcomes)
+    validation = None
+    if fold.validating:
+        validation = _examples(task.graphs.take(task.segments_of(fold.validating)), encoder, objective)
+    job = Job(repr((task.target.name, fold.held_out)), _examples(training, encoder, objective), validation)
+    return Prepared(job, encoder, objective)
 
 
-def _train(
-    prepared: Iterator[tuple[Job, Encoder, Objective]], recipe: Recipe, *rest: Any, **how: Any
+def _examples(graphs: Graphs, encoder: Encoder, objective: Objective) -> Examples:
+    return Examples(encoder(graphs), objective.encode(graphs.outcomes))
+
+
+def _ensembles(
+    folds: Sequence[tuple[Task, Fold]],
+    learner: Learner,
+    seeds: Sequence[int],
+    device: torch.device,
+    progress: Progress,
+    *,
+    apart: bool,
 ) -> Iterator[Ensemble]:
-    fitted: deque[tuple[Encoder, Objective, Shape]] = deque()
+    """One for each fold in turn. A fold is prepared only when the scheduler asks for it, to save memory."""
+    in_training: deque[tuple[Encoder, Objective, Shape]] = deque()
+    states = sum(task.graphs.present.numel() for task, _ in folds)
+    jobs = _jobs(folds, in_training)
+    for weights in scheduler.fit(jobs, learner, seeds, device, progress, apart=apart, states=states):
+        encoder, objective, shape = in_training.popleft()
+        yield Ensemble(learner, encoder, objective, weights, shape)
 
-    def jobs() -> Iterator[Job]:
-        for job, encoder, objective in prepared:
-            fitted.append((encoder, objective, job.shape(recipe)[2]))
-            yield job
 
-    for weights in scheduler.fit(jobs(), recipe, *rest, **how):
-        encoder, objective, shape = fitted.popleft()
-        yield Ensemble(recipe, encoder, objective, weights, shape)
+def _jobs(folds: Sequence[tuple[Task, Fold]], in_training: deque[tuple[Encoder, Objective, Shape]]) -> Iterator[Job]:
+    for task, fold in folds:
+        job, encoder, objective = prepare(task, fold)
+        in_training.append((encoder, objective, job.shape))
+        yield job
+
+
+def _tested(task: Task, folds: list[Fold], ensembles: Iterable[Ensemble], seeds: int) -> Trained:
+    """Calibrate each fold's ensemble, and score the teams that it held out."""
+    scores = torch.zeros(seeds, len(task.graphs), len(task.target.levels) or 1)
+    calibrated: list[Ensemble] = []
+    for fold, ensemble in zip(folds, ensembles, strict=True):
+        if fold.held_out:
+            ensemble = ensemble.calibrated_on(task.graphs.take(task.segments_of(fold.validating)))
+            held_out = task.segments_of(fold.held_out)
+            scores[:, held_out] = ensemble.scores(task.graphs.take(held_out), task.target)
+        else:
+            # No team is left to calibrate the final ensemble on.
+            temperature = statistics.geometric_mean(other.objective.temperature for other in calibrated)
+            ensemble = replace(ensemble, objective=replace(ensemble.objective, temperature=temperature))
+        calibrated.append(ensemble)
+    return Trained(folds, calibrated, scores)

@@ -1,7 +1,7 @@
 """Skill: on teams that it has not seen, a model beats guessing, and adds to what the controls tell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from teamdb.evidence.design import Design
 from teamdb.evidence.shuffling import shufflings
 from teamdb.evidence.skill import NO_GAIN, Gain, gain
 from teamdb.learn.validation import metrics
-from teamdb.learn.validation.cross_validation import Task
+from teamdb.learn.validation.task import Task
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,18 @@ class Verdict(NamedTuple):
 def test(task: Task, out_of_fold: np.ndarray) -> SkillTest:
     """Test the seed ensemble's scores [segments, levels]."""
     controls = [name for name, values in task.controls.items() if np.ptp(values) > 0]
-    figure, chance = metrics.figure(task, out_of_fold), metrics.chance(task)
+    figure = metrics.figure(task, out_of_fold)
+    chance = metrics.chance(task)
     beats_guessing = figure > chance if task.target.levels else figure < chance
     if not beats_guessing:
         return SkillTest(NO_GAIN, NO_GAIN, controls)
 
-    outcome, predicted = _as_numbers(task, out_of_fold.astype(float))
-    first_segments, unit_of_segment = _rated_units(task)
-    unit_means = np.zeros((len(first_segments), predicted.shape[1]))
-    np.add.at(unit_means, unit_of_segment, predicted / np.bincount(unit_of_segment)[unit_of_segment, None])
+    first_segments, _ = _rated_units(task)
+    if task.rates_whole_recordings:
+        _, out_of_fold = metrics.by_recording(task, out_of_fold)
+    outcome, predicted = _as_numbers(task, first_segments, out_of_fold.astype(float))
     design = Design(np.array(task.teams), task.controls).take(first_segments)
-    return SkillTest(
-        gain(outcome[first_segments], unit_means, design.without_controls()),
-        gain(outcome[first_segments], unit_means, design),
-        controls,
-    )
+    return SkillTest(gain(outcome, predicted, design.without_controls()), gain(outcome, predicted, design), controls)
 
 
 def shuffled(task: Task, count: int) -> list[Task]:
@@ -67,29 +64,30 @@ def shuffled(task: Task, count: int) -> list[Task]:
 
 def among(observed: SkillTest, of_shufflings: Sequence[SkillTest]) -> SkillTest:
     """The test with each p-value replaced by the share of shufflings that gain as much."""
+    over_guessing = _ranked(observed.over_guessing, [other.over_guessing for other in of_shufflings])
+    over_controls = _ranked(observed.over_controls, [other.over_controls for other in of_shufflings])
+    return SkillTest(over_guessing, over_controls, observed.controls)
 
-    def ranked(name: str) -> Gain:
-        t = getattr(observed, name).t
-        as_good = sum(getattr(other, name).t >= t - 1e-9 for other in of_shufflings)
-        return Gain(t, (1 + as_good) / (1 + len(of_shufflings)))
 
-    return replace(observed, over_guessing=ranked("over_guessing"), over_controls=ranked("over_controls"))
+def _ranked(observed: Gain, by_luck: Sequence[Gain]) -> Gain:
+    as_good = sum(other.t >= observed.t - 1e-9 for other in by_luck)
+    return Gain(observed.t, (1 + as_good) / (1 + len(by_luck)))
 
 
 def verdicts(tests: Sequence[SkillTest]) -> list[Verdict]:
     """The verdicts of tests that were made together."""
-    over_controls = holm([one.over_controls.p_value for one in tests])
-    over_guessing = holm([one.over_guessing.p_value for one in tests])
+    over_controls = holm([tested.over_controls.p_value for tested in tests])
+    over_guessing = holm([tested.over_guessing.p_value for tested in tests])
     judged = []
-    for one, p_value, guessing_p_value in zip(tests, over_controls, over_guessing, strict=True):
+    for tested, p_value, guessing_p_value in zip(tests, over_controls, over_guessing, strict=True):
         if p_value <= ALPHA:
             reason = None
-        elif one.over_guessing.t == NO_GAIN.t:
+        elif tested.over_guessing.t == NO_GAIN.t:
             reason = "does no better than guessing"
-        elif guessing_p_value > ALPHA or not one.controls:
+        elif guessing_p_value > ALPHA or not tested.controls:
             reason = "does no better than guessing, beyond luck"
         else:
-            reason = f"beats guessing, but adds nothing clear to {' and '.join(one.controls)}"
+            reason = f"beats guessing, but adds nothing clear to {' and '.join(tested.controls)}"
         judged.append(Verdict(p_value, reason is None, reason))
     return judged
 
@@ -105,16 +103,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(corrected, 1)[np.argsort(order)].tolist()
 
 
-def _as_numbers(task: Task, out_of_fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The outcomes and predictions as [segments, columns]: one-hot and probabilities, or a rating and its forecast."""
+def _as_numbers(task: Task, segments: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """These segments' outcomes and their predictions: one-hot and probabilities, or a rating and its forecast."""
     if task.target.classes:
-        return np.eye(len(task.target.classes))[metrics.truth_of(task)], out_of_fold
-    outcomes = np.array([segment.outcome for segment in task.graphs.segments], float)
-    return outcomes[:, None], task.target.expected(out_of_fold)[:, None]
+        return np.eye(len(task.target.classes))[task.truth[segments]], scores
+    return np.array(task.graphs.outcomes, float)[segments, None], task.target.expected(scores)[:, None]
 
 
 def _rated_units(task: Task) -> tuple[np.ndarray, np.ndarray]:
     """What was rated, recordings or else segments: each unit's first segment, and each segment's unit."""
-    units = metrics.recordings_of(task) if task.rates_whole_recordings else np.arange(len(task.graphs))
+    units = task.recordings if task.rates_whole_recordings else np.arange(len(task.graphs))
     _, first_segments, unit_of_segment = np.unique(units, return_index=True, return_inverse=True)
     return first_segments, unit_of_segment
