@@ -46,7 +46,9 @@ TARGETS = {
         '"speaker_label": "A"}]}, "items": [{"start_time": "1", "alternatives": [{"content": "Hi"}]}]}}',
     },
     "tiers": {
-        "a.eaf": '<ANNOTATION_DOCUMENT VERSION="3.0"><HEADER/><TIME_ORDER><TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="0"/>'
+        "a.eaf": '<ANNOTATION_DOCUMENT VERSION="3.0" xsi:noNamespaceSchemaLocation="EAFv3.0.xsd" '
+        'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><HEADER/>'
+        '<TIME_ORDER><TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="0"/>'
         '<TIME_SLOT TIME_SLOT_ID="t2" TIME_VALUE="900"/></TIME_ORDER><TIER TIER_ID="Ana" PARTICIPANT="Ana">'
         '<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a1" TIME_SLOT_REF1="t1" TIME_SLOT_REF2="t2">'
         "<ANNOTATION_VALUE>Hi</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER>"
