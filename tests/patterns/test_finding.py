@@ -13,6 +13,7 @@ from studies import write
 from teamdb import TeamdbError
 from teamdb.etl import load
 from teamdb.etl.prepare import prepare
+from teamdb.explain import explain
 from teamdb.learn import graphs
 from teamdb.patterns import pattern, patterns
 from teamdb.patterns.library import library
@@ -268,6 +269,8 @@ def test_what_a_source_cannot_show_is_null_with_the_reason(db, shared, talk):
 
 @pytest.mark.parametrize("found", library(), ids=NAMES)
 def test_a_file_runs_unchanged_with_the_parameters_in_its_header(db, trained, found):
+    if found.name == "recurring-advice":
+        explain(db, "simulated-02", "communication", study="small")
     (header,) = re.findall(r"// :params (.*)", found.text)
     parameters = db.query(f"RETURN {header} AS p")["p"][0]
     assert parameters == found.defaults
