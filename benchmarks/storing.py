@@ -16,7 +16,7 @@ from teamdb.etl import load
 from teamdb.etl.prepare import prepare
 from teamdb.learn import graphs
 from teamdb.learn.data.graphs import Graphs
-from teamdb.store.writing.recordings import RecordingGraph
+from teamdb.store.graph import RecordingGraph
 from teamdb.system import collector
 
 _BATCH = 5_000

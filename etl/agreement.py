@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing.recordings import RecordingGraph
 
 COLUMNS = ["target", "raters", "spans", "icc_single", "icc_mean", "agreeing"]
 

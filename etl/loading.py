@@ -15,10 +15,10 @@ from teamdb.etl.prepare import prepare
 from teamdb.etl.preview import report
 from teamdb.etl.remeasuring import with_one_voice_rate
 from teamdb.store.database import Database
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.catalog import Study, stored_studies
 from teamdb.store.writing import recordings
 from teamdb.store.writing.losses import losses
-from teamdb.store.writing.recordings import RecordingGraph
 from teamdb.system import collector
 from teamdb.system.progress import Progress
 from teamdb.targets import Outcome, Target

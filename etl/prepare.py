@@ -19,8 +19,8 @@ from teamdb.etl.intake.reading import Reading
 from teamdb.etl.intake.settings import Settings, TargetSettings, read_settings
 from teamdb.etl.intake.source import Source, Tables
 from teamdb.etl.sheets.headers import ALIASES
+from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.catalog import Study
-from teamdb.store.writing.recordings import RecordingGraph
 
 log = logging.getLogger(__name__)
 
