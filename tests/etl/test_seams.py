@@ -146,10 +146,10 @@ def test_a_new_feature_is_watched_if_it_is_live(db, folder, declare, live):
 
 def test_a_new_feature_trains_and_is_edited(db, folder, declare):
     declare()
-    transcripts = {f"transcripts/r{number}.csv": ASKING.replace("?", "?."[number % 2]) for number in range(8)}
-    ratings = "recording,kind\n" + "".join(f"r{number},{('asks', 'tells')[number % 2]}\n" for number in range(8))
+    transcripts = {f"transcripts/r{number}.csv": ASKING.replace("?", "?."[number % 2]) for number in range(24)}
+    ratings = "recording,kind\n" + "".join(f"r{number},{('asks', 'tells')[number % 2]}\n" for number in range(24))
     load(db, write(folder, {**transcripts, "ratings.csv": ratings}))
-    train(db, "kind", study=folder.name, model="linear", features="asking", teams="recording", seeds=1, folds=3)
+    train(db, "kind", study=folder.name, model="linear", features="asking", teams="recording", seeds=5, folds=3)
     for recording, kind in {"r0": "asks", "r1": "tells"}.items():
         assert set(predict(db, recording, "kind", study=folder.name)["predicted"]) == {kind}
 
