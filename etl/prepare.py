@@ -148,9 +148,6 @@ def _has_faulty_file(tables: Tables, reading: Reading) -> bool:
 
 
 def _built(layouts: list[Layout], extract_for: Study | None) -> list[RecordingGraph]:
-    graphs = []
-    for number, layout in enumerate(layouts, 1):
-        if extract_for:
-            log.info("Extracting features: %s (%d of %d)", layout.material.recording, number, len(layouts))
-        graphs.append(build(layout, extract_for))
-    return graphs
+    if extract_for:
+        log.info("Extracting voice or text features, which may take a while.")
+    return [build(layout, extract_for) for layout in layouts]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import servers
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from studies import require
@@ -20,13 +21,22 @@ settings.register_profile("teamdb", derandomize=True, deadline=None, max_example
 settings.load_profile("teamdb")
 
 # A test is quick unless it uses one of these fixtures, or is marked as slow.
-_SLOW_FIXTURES = {"db", "cli", "browser", "shared"}
+_SLOW_FIXTURES = {"db", "cli", "browser", "shared", "harmed_home", "released"}
 
 
+def pytest_configure(config):
+    # Each core has its own worker process, so further threads would only spin.
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if not (_SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("slow")):
             item.add_marker(pytest.mark.quick)
+        # A file's tests share fixtures, so one worker runs them all.
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,7 +44,7 @@ def home(tmp_path_factory):
     """Tests get a home of their own, and never see the user's server."""
     folder = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TEAMDB_HOME", str(folder))
+        servers.move_to(folder, patch)
         for name in [name for name in os.environ if name.startswith("NEO4J_")]:
             patch.delenv(name)
         yield folder

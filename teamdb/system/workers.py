@@ -23,9 +23,12 @@ _ray: ContextVar[ModuleType | None] = ContextVar("ray", default=None)
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Within this block, training and audio extraction run on the Ray cluster at `address`. None leaves them local.
+    """Within this block, training and audio extraction run on a Ray cluster.
 
     Every node needs the same version of teamdb. Data is sent to it, so it needs no files and no database.
+
+    Args:
+        address: HOST:PORT, ray://HOST:PORT or "auto". None leaves the work on this machine.
     """
     if address is None:
         yield
@@ -33,11 +36,7 @@ def cluster(address: str | None) -> Iterator[None]:
     ray = require("ray", "ray")
     try:
         if address not in ("auto", "local"):
-            # Ray itself would keep trying for many minutes.
-            parts = urlsplit(address if "://" in address else f"//{address}")
-            if not (parts.hostname and parts.port):
-                raise ValueError("write it as HOST:PORT, as ray://HOST:PORT, or as auto.")
-            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+            _knock(address)
         ray.init(address, log_to_driver=False, logging_level="error")
     except (OSError, ValueError) as error:
         raise TeamdbError(f"No Ray cluster answers at {address}: {error}") from None
@@ -47,6 +46,14 @@ def cluster(address: str | None) -> Iterator[None]:
     finally:
         _ray.reset(token)
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Fail at once where nothing listens. Ray itself would keep trying for many minutes."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if not (parts.hostname and parts.port):
+        raise ValueError("write it as HOST:PORT, as ray://HOST:PORT, or as auto.")
+    socket.create_connection((parts.hostname, parts.port), timeout=10).close()
 
 
 def on_cluster() -> bool:

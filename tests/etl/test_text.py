@@ -15,6 +15,8 @@ from teamdb.system import extras
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def alone():

@@ -17,6 +17,8 @@ from teamdb.learn.validation.task import Task
 from teamdb.system import extras
 from teamdb.targets import Target
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def address():

@@ -1,5 +1,7 @@
 import json
 import logging
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from teamdb.learn import compare, graphs, leader_vs_rest, predict, train
 from teamdb.learn.data.objective import Objective
 from teamdb.learn.experiment import Experiment
 from teamdb.learn.leader_study import compare_sides
+from teamdb.learn.models import MODELS
 from teamdb.reports import debrief
 
 QUICK = {"study": "small", "folds": 3, "seeds": 2, "epochs": 3, "hidden": 8}
@@ -147,6 +150,17 @@ def test_a_model_that_is_no_network_is_stored_predicts_and_explains(db, study, m
     assert (suggestions["after"] > suggestions["before"]).all()
     page = debrief(db, "simulated-01", tmp_path / "page.html", study=study).read_text()
     assert "At a similar moment in a team" in page
+
+
+def test_the_architectures_walk_adds_a_model_that_trains_is_stored_and_explains(db, study, monkeypatch):
+    walk = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8").partition("Add a model")[2]
+    names = {"__name__": "builtins"}
+    exec(re.search(r"```python\n(.*?)```", walk, re.DOTALL)[1], names)
+    monkeypatch.setitem(MODELS, "nearest", names["Nearest"])
+    (row,) = train(db, "communication", model="nearest", study=study, seeds=1, folds=4).to_dict("records")
+    assert row["macro_f1"] > row["chance"]
+    assert predict(db, "simulated-01", study=study)["expected"].between(1, 7).all()
+    assert explain(db, "simulated-01", study=study)["helps"].tolist()[:1] == [True]
 
 
 def test_the_leader_study_finds_the_side_that_holds_the_signal(db, folder, caplog):

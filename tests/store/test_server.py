@@ -64,6 +64,7 @@ def test_a_process_id_that_another_program_holds_is_not_the_server(tmp_path):
     assert not server.stop()
 
 
+@pytest.mark.slow
 def test_jars_come_from_a_mirror_and_are_checked(tmp_path, monkeypatch):
     mirror = write(tmp_path / "mirror", {"org/example/thing/1/thing-1.jar": b"right"})
     wanted = [jars.Jar("org.example:thing:1", sha256(b"right").hexdigest())]
@@ -84,6 +85,7 @@ def test_jars_come_from_a_mirror_and_are_checked(tmp_path, monkeypatch):
             jars.fetch([jars.Jar("org.example:absent:1", "0")])
 
 
+@pytest.mark.slow
 def test_compose_file_is_valid_and_needs_a_password():
     program = shutil.which("docker-compose")
     require(program, "docker-compose is not installed")

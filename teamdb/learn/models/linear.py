@@ -37,9 +37,9 @@ class Linear(RunByRun):
         if is_number.any():
             slopes, intercepts = _for_numbers(inputs, wanted, weights)
         else:
-            # A segment's entry for its class is that class's weight.
+            classes = wanted.argmax(1)
             fit = _for_ratings if job.shape.ordered else _for_classes
-            slopes, intercepts = fit(inputs, wanted.argmax(1), weights * wanted.max(1))
+            slopes, intercepts = fit(inputs, classes, _balanced(weights, classes))
         fitted = {"slopes": torch.tensor(slopes).float(), "intercepts": torch.tensor(intercepts).float()}
         return {"centre": centre, "scale": scale, **fitted}
 
@@ -63,6 +63,12 @@ class FittedLines:
         """Moments are alike if they are alike in the inputs that count."""
         importance = self.slopes.mean(0).norm(dim=0)
         return ((_pooled(batch, prefixes=True) - self.centre) / self.scale * importance).unsqueeze(0)
+
+
+def _balanced(weights: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The weights, scaled so that each class counts the same and their mean is 1."""
+    of_class = np.bincount(classes, weights)
+    return weights / of_class[classes] * len(weights) / len(of_class)
 
 
 def _ridge(inputs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float, float]:
