@@ -1,6 +1,5 @@
 """From a path to a checked study, ready to be written. Nothing here touches the database."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +20,7 @@ from teamdb.etl.intake.source import Source, Tables
 from teamdb.etl.sheets.headers import ALIASES
 from teamdb.store.graph import RecordingGraph
 from teamdb.store.reading.catalog import Study
-
-log = logging.getLogger(__name__)
+from teamdb.system.progress import Progress
 
 # The settings that switch on a feature that is slow to extract.
 _EXTRACTION = ("voice", "egemaps", "emobase", "text")
@@ -148,6 +146,11 @@ def _has_faulty_file(tables: Tables, reading: Reading) -> bool:
 
 
 def _built(layouts: list[Layout], extract_for: Study | None) -> list[RecordingGraph]:
-    if extract_for:
-        log.info("Extracting voice or text features, which may take a while.")
-    return [build(layout, extract_for) for layout in layouts]
+    if not extract_for:
+        return [build(layout) for layout in layouts]
+    progress = Progress("Extracting features", len(layouts))
+    graphs = []
+    for layout in layouts:
+        graphs.append(build(layout, extract_for))
+        progress.advance()
+    return graphs

@@ -51,7 +51,8 @@ class Messages(logging.Handler):
         super().__init__()
         self.holds_warnings = False
         self._held: list[str] = []
-        self._bar: Any = None
+        # By label, since one job can run inside another.
+        self._bars: dict[str, Any] = {}
         self._quarter_said = 0
         self._said_at_s = 0.0
 
@@ -77,10 +78,13 @@ class Messages(logging.Handler):
 
         if done == 0:
             form = "{l_bar}{bar}| {elapsed}<{remaining}"
-            self._bar = tqdm(desc=for_terminal(label), total=total, leave=False, bar_format=form, smoothing=0.02)
-        self._bar.update(done - self._bar.n)
+            self._bars[label] = tqdm(
+                desc=for_terminal(label), total=total, leave=False, bar_format=form, smoothing=0.02
+            )
+        bar = self._bars[label]
+        bar.update(done - bar.n)
         if done == total:
-            self._bar.close()
+            bar.close()
 
     def _say_progress(self, label: str, done: int, total: int) -> None:
         quarter = 4 * done // total
