@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 def check_comparison_path(out: str | Path | None) -> None:
-    """Refuse what `write_comparison` would refuse, so that it can be done before the models are trained."""
+    """Refuse what `write_comparison` would refuse, so that it can be done before the models are trained.
+
+    Args:
+        out: The page or folder that will be written, or None if there is none.
+    """
     if out is not None and Path(out).suffix.lower() in SUFFIXES:
         check_page_path(out)
     else:

@@ -10,6 +10,9 @@ import numpy as np
 
 from teamdb.evidence.design import NOTHING_LEFT, Design
 
+# A few roundings at the 32 bits in which models predict.
+_ROUNDING = 4 * np.finfo(np.float32).eps
+
 
 class Left(NamedTuple):
     """What the controls do not explain."""
@@ -30,8 +33,7 @@ class Regression:
 
 def regress(outcome: np.ndarray, predictor: np.ndarray, terms: np.ndarray, design: Design) -> Regression:
     """`outcome` and `predictor` are [O, K], and `terms` come from `Design.terms_for`."""
-    variables = np.column_stack([outcome, predictor])
-    variables = variables - variables[0]
+    variables = _variation(np.column_stack([outcome, predictor]))
     everything = np.column_stack([terms, variables])
     term_count = terms.shape[1]
 
@@ -48,6 +50,12 @@ def regress(outcome: np.ndarray, predictor: np.ndarray, terms: np.ndarray, desig
     left = variables - terms @ coefficients[-1]
     left_held_out = variables - np.einsum("oi,oij->oj", terms, coefficients[design.team_numbers])
     return Regression(slopes[-1], slopes[:-1], Left(*np.hsplit(left, 2)), Left(*np.hsplit(left_held_out, 2)))
+
+
+def _variation(variables: np.ndarray) -> np.ndarray:
+    """How each observation differs from the first. A column that differs only by rounding does not vary at all."""
+    varies = np.ptp(variables, axis=0) > _ROUNDING * np.abs(variables).max(0)
+    return (variables - variables[0]) * varies
 
 
 def _slopes(products_left: np.ndarray, products_before: np.ndarray) -> np.ndarray:
