@@ -22,6 +22,8 @@ settings.load_profile("teamdb")
 
 # A test is quick unless it uses one of these fixtures, or is marked as slow.
 _SLOW_FIXTURES = {"db", "cli", "browser", "shared", "harmed_home", "released"}
+# These start first, so that no worker is left to finish one alone.
+_LONGEST_GROUPS = {"harmed", "released", "test_cluster", "test_whole_jobs"}
 
 
 def pytest_configure(config):
@@ -37,6 +39,7 @@ def pytest_collection_modifyitems(items):
         # A file's tests share fixtures, so one worker runs them all.
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in _LONGEST_GROUPS)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,6 +7,7 @@ import pympi
 from scipy.io import wavfile
 from studies import extra
 
+import teamdb
 from teamdb.etl import simulate
 
 QUICK = ("--target", "phase", "--folds", 5, "--seeds", 2, "--epochs", 15, "--format", "json")
@@ -121,7 +122,7 @@ def test_a_new_recording_is_scored_by_an_earlier_model(db, trained, cli, tmp_pat
         pd.read_csv(new / name).query("recording == 'simulated-10'").to_csv(new / name, index=False)
     assert cli("load", new).code == 0
     rows = cli("predict", "simulated-10", "--study", "small", "--format", "json").rows
-    assert cli("remove", "small", "--recording", "simulated-10", "--yes").code == 0
+    teamdb.remove(db, "small", "simulated-10", purge=False)
     assert {row["rated"] for row in rows} == {None}
     assert np.corrcoef([row["expected"] for row in rows[:-1]], ratings)[0, 1] > 0.6
     assert cli("predict", "simulated-01", "--study", "small").code == 0
