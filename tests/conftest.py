@@ -27,8 +27,8 @@ _LONGEST_GROUPS = {"harmed", "released", "test_cluster", "test_whole_jobs"}
 
 
 def pytest_configure(config):
-    # Each core has its own worker process, so further threads would only spin.
-    os.environ["OMP_NUM_THREADS"] = "1"
+    # Each core has its own worker process, so further threads and processes would only wait.
+    os.environ["OMP_NUM_THREADS"] = os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)

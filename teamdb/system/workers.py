@@ -60,6 +60,14 @@ def on_cluster() -> bool:
     return _ray.get() is not None
 
 
+def local_count() -> int:
+    """How many workers this machine has the cores and the memory for."""
+    import psutil
+    from joblib import cpu_count
+
+    return max(1, min(cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES))
+
+
 def spread(
     function: Callable[..., Result],
     calls: Iterable[tuple[Any, ...]],
@@ -98,10 +106,9 @@ def _executor(prefer: str, workers: int | None) -> Iterator[tuple[Callable[..., 
             int(ray.cluster_resources().get("CPU", 1)),
         )
         return
-    import psutil
     from joblib.externals import loky
 
-    workers = workers or max(1, min(loky.cpu_count(), psutil.virtual_memory().available // _WORKER_BYTES))
+    workers = workers or local_count()
     if prefer == "processes":
         yield loky.get_reusable_executor(workers, timeout=60, initializer=_set_up_worker).submit, workers
         return

@@ -118,7 +118,8 @@ def test_a_traced_step_gives_the_same_weights_also_for_a_later_stack(model, mixe
     assert len(traces) == 1
 
 
-def test_worker_processes_give_this_processs_weights():
+def test_worker_processes_give_this_processs_weights(monkeypatch):
+    monkeypatch.setattr("teamdb.system.workers.local_count", lambda: 2)
     recipe, progress = Recipe(hidden=8, epochs=3), Progress("", 0)
     here, there = (list(fit(JOBS, Neural(recipe), [0, 1], CPU, progress, states=states)) for states in (0, 10**9))
     torch.testing.assert_close(here, there, atol=0, rtol=0)

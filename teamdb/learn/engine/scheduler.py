@@ -46,7 +46,8 @@ def fit(
     devices = each_of(device)
     stacks = plan_stacks(iter(jobs), learner, seeds, devices, apart=apart)
     is_large = states * len(seeds) * learner.recipe.epochs > _WORTH_WORKERS
-    if device.type == "cpu" and (is_large or workers.on_cluster()):
+    has_workers = workers.on_cluster() or (is_large and workers.local_count() > 1)
+    if device.type == "cpu" and has_workers:
         trained = _in_workers(stacks, learner, device, progress)
     elif len(devices) > 1 and learner.stacks:
         trained = _on_several_gpus(stacks, learner, devices, progress)
