@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 WIDTH = 100
 
@@ -14,7 +17,6 @@ _GAP = "  "
 _LONG_WORD = 40
 # A table in which even words of this length would be split is shown as records.
 _SHORT_WORD = 20
-_CONSOLE = Console(width=WIDTH)
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,21 @@ def wrapped(text: str, width: int = WIDTH, most_lines: int | None = None) -> lis
     """
     if cell_len(text) <= width:
         return [text]
-    lines = [line.plain.rstrip() for line in Text(text).wrap(_CONSOLE, width, overflow="fold")]
+    console = _console()
+    as_text = console.render_str(text)
+    lines = [line.plain.rstrip() for line in as_text.wrap(console, width, overflow="fold")]
     if most_lines and len(lines) > most_lines:
         lines = lines[:most_lines]
         lines[-1] = set_cell_size(lines[-1], width - 1).rstrip() + "…"
     return lines
+
+
+@cache
+def _console() -> "Console":
+    """It takes text as it is. Importing it would add a third to the time of `--help`."""
+    from rich.console import Console
+
+    return Console(width=WIDTH, markup=False, emoji=False, highlight=False)
 
 
 def hanging(label: str, text: str, most_lines: int | None = None) -> list[str]:
