@@ -26,7 +26,7 @@ MEASURERS: dict[str, Callable[[Material], Measured]] = {
 
 
 def by_measurer(material: Material, *, live: bool = False) -> dict[str, Measured]:
-    """What each group's function gives. Of a `live` recording, which is not whole yet, only live groups are measured."""
+    """What each group's function gives. A `live` recording is not whole yet, so only live groups are measured."""
     return {group: measure(material) for group, measure in MEASURERS.items() if GROUPS[group].live or not live}
 
 

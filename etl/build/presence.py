@@ -1,13 +1,11 @@
 """Which members have a state in which windows."""
 
 import numpy as np
-import pandas as pd
 
 from teamdb.etl.features import Spans
 from teamdb.etl.features.material import Material
-from teamdb.etl.intake.reading import Reading
 from teamdb.etl.features.windows import Windows
-from teamdb.etl.features.windows import merged
+from teamdb.etl.intake.reading import Reading
 
 LONG_GAP_MS = 120_000
 
